@@ -1,0 +1,1 @@
+"""Cases: specs with every number bound."""

@@ -1,0 +1,177 @@
+"""A case: a spec with its dims put in and its defaults filled, ready to render."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from opspec.spec import code, imports
+from opspec.spec.check import CODE_KEYS, command_words
+from opspec.spec.dtypes import DTYPES, is_float, is_inexact
+from opspec.spec.inputs import dim_values
+from opspec.spec.model import Spec
+
+Partition = list[str | list[str] | None]
+_VALUE_DEFAULTS = {
+    "normal": {"mean": 0, "std": 1},
+    "uniform": {"low": 0, "high": 1},
+    "integers": {"low": 0, "high": 8},
+}
+
+
+@dataclass(frozen=True)
+class Input:
+    name: str
+    shape: tuple[int, ...]
+    dtype: str
+    fill: str  # normal, uniform, integers, constant, literal or file
+    values: Any  # the arguments of the fill
+    layout: str | list[int]
+    sharding: Partition | None
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def order(self) -> list[int] | None:
+        """The dimensions from outermost to innermost in memory, unless row-major."""
+        axes = list(range(len(self.shape)))
+        if self.layout == "transposed":
+            return [*axes[:-2], axes[-1], axes[-2]]
+        if self.layout == "channels_last":
+            return [0, *axes[2:], 1]
+        return self.layout if isinstance(self.layout, list) and self.layout != axes else None
+
+    @property
+    def is_random_float(self) -> bool:
+        return self.fill in ("normal", "uniform") and is_inexact(self.dtype)
+
+
+@dataclass(frozen=True)
+class Expect:
+    passes: bool = False
+    error: str | None = None
+    regex: str | None = None
+    signal: str | None = None
+    mismatch: str | None = None
+    timeout: bool = False
+
+    @property
+    def has_text(self) -> bool:
+        return bool(self.error or self.regex)
+
+
+@dataclass(frozen=True)
+class Case:
+    framework: str
+    imports: tuple[str, ...]
+    constructor: str | None
+    module_path: tuple[str, ...]
+    weights: str | None
+    call: str | None
+    mlir: str | None
+    flatten_tuples: bool
+    inputs: tuple[Input, ...]
+    dtype: str  # of the parameters
+    grad: bool
+    train: bool
+    mesh: Mapping[str, int]
+    output_sharding: Partition | None
+    target: str
+    command: tuple[str, ...]
+    options: Mapping[str, Any]
+    mode: str
+    torch_options: Mapping[str, Any]
+    device: str | None
+    env: Mapping[str, str]
+    timeout: float
+    reference: str | None
+    reference_dtype: str | None
+    expect: Expect
+    tolerance: Mapping[str, float]
+    description: str
+    source: str
+    seed: int
+    folder: Path
+
+    @property
+    def names(self) -> list[str]:
+        return [item.name for item in self.inputs]
+
+    @property
+    def input_bytes(self) -> int:
+        return sum(item.size * DTYPES[item.dtype].size for item in self.inputs)
+
+    @property
+    def loads_weights(self) -> bool:
+        """Whether the module comes from a checkpoint, which the meta device cannot hold."""
+        return any(word in (self.constructor or "") for word in ("pretrained", "load(", "weights="))
+
+
+def bind(spec: Spec) -> Case:
+    data, dims = spec.data, dim_values(spec)
+    op, compile_, target = data["op"], data.get("compile", {}), data.get("target", "xla")
+    constructor, call, reference = (
+        code.substitute(text, dims) if (text := spec.get(*key)) else None for key in CODE_KEYS
+    )
+    default = data.get("dtype", "float32")
+    inputs = tuple(_input(name, entry, default, dims) for name, entry in data.get("inputs", {}).items())
+    floats = [dtype for dtype in (data.get("dtype", ""), *(item.dtype for item in inputs)) if is_float(dtype)]
+    expect, mlir = data.get("expect", {}), op.get("mlir")
+    return Case(
+        framework=data["framework"],
+        imports=_imports(spec, [text for text in (constructor, call, reference) if text]),
+        constructor=constructor,
+        module_path=tuple(op.get("module_path", ())),
+        weights=op.get("weights"),
+        call=call,
+        mlir=(spec.folder / mlir.strip()).read_text(errors="replace") if mlir and "{" not in mlir else mlir,
+        flatten_tuples=op.get("flatten_tuples", False),
+        inputs=inputs,
+        dtype=floats[0] if floats else "float32",
+        grad=data.get("grad", False),
+        train=data.get("train", False),
+        mesh=data.get("mesh", {}),
+        output_sharding=data.get("output_sharding"),
+        target=target if isinstance(target, str) else "command",
+        command=() if isinstance(target, str) else tuple(command_words(target["command"])),
+        options=compile_.get("options", {}),
+        mode=compile_.get("mode", "compile"),
+        torch_options=compile_.get("torch_options", {}),
+        device=compile_.get("device"),
+        env=compile_.get("env", {}),
+        timeout=compile_.get("timeout", 120),
+        reference=reference,
+        reference_dtype=data.get("reference_dtype"),
+        expect=Expect(passes=True) if expect == "pass" else Expect(**expect),
+        tolerance=data.get("tolerance", {}),
+        description=data.get("description", ""),
+        source=data.get("source", ""),
+        seed=data.get("seed", 0),
+        folder=spec.folder,
+    )
+
+
+def _input(name: str, entry: Mapping[str, Any], default: str, dims: Mapping[str, int]) -> Input:
+    dtype = entry.get("dtype", default)
+    shape = tuple(code.evaluate(dim, dims) for dim in entry["shape"])
+    usual = {"normal": {}} if is_inexact(dtype) else {"integers": {"high": 2} if dtype == "bool" else {}}
+    ((fill, values),) = entry.get("values", usual).items()
+    if fill in _VALUE_DEFAULTS:
+        values = _VALUE_DEFAULTS[fill] | values
+    if fill == "integers":
+        values = {end: code.evaluate(bound, dims) for end, bound in values.items()}
+    return Input(name, shape, dtype, fill, values, entry.get("layout", "contiguous"), entry.get("sharding"))
+
+
+def _imports(spec: Spec, texts: list[str]) -> tuple[str, ...]:
+    statements = [code.import_statement(entry) for entry in spec.data.get("imports", ())]
+    defined = {"op", *spec.data.get("inputs", ()), *(n for s in statements for n in imports.bound_by(s))}
+    for text in texts:
+        for name in sorted({name.id for name in code.free_names(text)} - defined):
+            known = name in imports.ALIASES[spec.data["framework"]]
+            if known or not (code.is_builtin(name) or "*" in defined):
+                statements += imports.infer(name, text, spec.data["framework"], spec.folder)
+    return tuple(dict.fromkeys(statements))
