@@ -104,6 +104,11 @@ class Case:
     def input_bytes(self) -> int:
         return sum(item.size * DTYPES[item.dtype].size for item in self.inputs)
 
+    def pieces(self, item: Input) -> list[int]:
+        """Into how many parts the mesh splits each dimension."""
+        parts = [[part] if isinstance(part, str) else part or [] for part in item.sharding or ()]
+        return [math.prod(self.mesh[axis] for axis in part) for part in parts] + [1] * (len(item.shape) - len(parts))
+
     @property
     def loads_weights(self) -> bool:
         """Whether the module comes from a checkpoint, which the meta device cannot hold."""

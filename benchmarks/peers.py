@@ -1,0 +1,41 @@
+"""The alternatives to opspec's search. Each takes a test of a tuple of sizes, and a failing start."""
+
+from functools import cache
+
+from hypothesis import HealthCheck, Phase, find, settings
+from hypothesis import strategies as st
+from hypothesis.database import InMemoryExampleDatabase, choices_to_bytes
+from hypothesis.errors import NoSuchExample
+
+
+def hypothesis(fails, start):
+    """Hypothesis's own shrinker, started at the known failure through its database."""
+    fails = cache(fails)
+    database = InMemoryExampleDatabase()
+    database.save(b"start.secondary", choices_to_bytes(start))
+    options = settings(
+        database=database, phases=[Phase.reuse, Phase.shrink], suppress_health_check=list(HealthCheck)
+    )
+    try:
+        sizes = st.tuples(*(st.integers(min(1, size), size) for size in start))
+        return find(sizes, fails, settings=options, database_key=b"start")
+    except NoSuchExample:  # a flaky failure did not show at the start
+        return start
+
+
+def bisection(fails, start):
+    """Each dimension in turn: try 1, then halve the range; again until nothing moves."""
+    fails = cache(fails)
+    point, before = list(start), None
+    fails(start)
+    while point != before:
+        before = list(point)
+        for n in range(len(point)):
+            low = 0
+            while point[n] - low > 1:
+                middle = (low + point[n]) // 2 if low else 1
+                if fails((*point[:n], middle, *point[n + 1 :])):
+                    point[n] = middle
+                else:
+                    low = middle
+    return tuple(point)

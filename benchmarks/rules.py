@@ -1,0 +1,125 @@
+"""Failure rules with known minima, for counting trials. They are model-written, after real bug reports."""
+
+import math
+import random
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+
+def up(value, tile=32):
+    return (value + tile - 1) // tile * tile
+
+
+def product(*dims):
+    return math.prod(dims)
+
+
+def matmul(m, k, n):
+    return m * k + k * n
+
+
+def conv(n, c, h, w, o):
+    return n * c * h * w + o * c * 9
+
+
+@dataclass(frozen=True)
+class Rule:
+    """`fails` and `other` take the free dimensions, as numbers or as NumPy grids."""
+
+    kind: str
+    start: tuple[int, ...]
+    fails: Callable
+    elements: Callable = product
+    other: Callable | None = None  # a second bug, which wins where both hold
+    rate: float = 1
+    says: Callable | None = None  # the numbers in the error's text
+
+    def minimum(self):
+        """By brute force over every case no larger than the start in any dimension."""
+        best = math.inf
+        rest = np.ogrid[tuple(slice(1, size + 1) for size in self.start[1:])]
+        for first in range(1, self.start[0] + 1):
+            sizes = self.elements(first, *rest)
+            if np.min(sizes) >= best:
+                break
+            hit = self.fails(first, *rest) & ~np.asarray(self.other(first, *rest) if self.other else False)
+            hit, sizes = np.broadcast_arrays(hit, sizes)
+            best = min(best, sizes[hit].min()) if hit.any() else best
+        return int(best)
+
+
+def log_uniform(rng, low, high):
+    return round(math.exp(rng.uniform(math.log(low), math.log(high))))
+
+
+def limit(rng, low, high):
+    """A third each: a power of two, a round decimal, any number."""
+    value = log_uniform(rng, low, high)
+    unit = 10 ** (len(str(value)) - 1)
+    return min(max(rng.choice([1 << round(math.log2(value)), round(value / unit) * unit, value]), low), high)
+
+
+def family(rng):
+    """One rule of each kind, with numbers drawn from `rng`."""
+    pick = rng.choice
+    image = (pick([2, 4, 8]), pick([64, 96, 128]), pick([56, 112, 128]), pick([56, 120, 224]))
+    tokens = (pick([2, 8, 16]), pick([384, 512, 1024]), pick([768, 1000, 1280]))
+    mm = (pick([128, 256, 384]), pick([512, 768]), pick([256, 640]))
+    long = (pick([4, 32]), pick([32000, 50257, 16384]))
+    t, u, v = limit(rng, 20, 300), limit(rng, 5, 50), limit(rng, 1000, 15000)
+    big, m, k = limit(rng, 20_000, 300_000), pick([8, 16, 32, 64]), pick([2, 4, 8])
+    area, odd = limit(rng, 300, 3000), pick([77, 197, 333, 1001, 1500])
+    low = limit(rng, 40, 200)
+    inside = low + rng.randrange(1, low // 2)
+    rules = [
+        Rule("threshold", tokens, lambda b, s, d: s > t),
+        Rule("threshold", image, lambda n, c, h, w: c >= u),
+        Rule("threshold", long, lambda b, n: n > v),
+        Rule("threshold", long, lambda b, n: n * 4 > v * 4, says=lambda b, n: (n * 4, v * 4)),
+        Rule("threshold", mm, lambda a, b, c: b > t, matmul),
+        Rule("threshold", image, lambda n, c, h, w: (c > u) & (w >= 17)),
+        Rule("threshold", tokens, lambda b, s, d: (b > 1) & (s >= u) & (d > t)),
+        Rule("threshold", image, lambda n, c, h, w: (h > 48) | (w > u)),
+        Rule("product", tokens, lambda b, s, d: b * s * d > big),
+        Rule("product", image, lambda n, c, h, w: h * w > area),
+        Rule("product", image, lambda n, c, h, w: (c >= u) & (h * w >= area)),
+        Rule("product", mm, lambda a, b, c: a * c > v, matmul),
+        Rule("product", mm, lambda a, b, c: a * b * c > big * 10, matmul),
+        Rule("product", (1, 96, 56, 56, 128), lambda n, c, h, w, o: c * o > v // 2, conv),
+        Rule("padded", tokens, lambda b, s, d: b * up(s) * up(d) * 2 > big * 2),
+        Rule("padded", image, lambda n, c, h, w: n * c * up(h) * up(w) > big),
+        Rule(
+            "padded",
+            tokens,
+            lambda b, s, d: b * s * up(d, 128) * 4 > big * 4,
+            says=lambda b, s, d: (b * s * up(d, 128) * 4, big * 4),
+        ),
+        Rule("multiple", tokens, lambda b, s, d: (s % m == 0) & (s > t)),
+        Rule("multiple", image, lambda n, c, h, w: (c % 32 == 0) & (h > u)),
+        Rule("multiple", (6, 840, 64), lambda b, s, d: (s % 7 == 0) & (s > t)),
+        Rule("non-multiple", (8, odd * 3, 64), lambda b, s, d: (s % m != 0) & (s > min(t, 200))),
+        Rule("non-multiple", (4, 64, 75, 101), lambda n, c, h, w: (h % 2 == 1) & (h > u)),
+        Rule("non-multiple", (8, 32 * 20 + 1), lambda b, s: (s % 32 == 1) & (s > t)),
+        Rule("window", (8, inside, 256), lambda b, s, d: (s >= low) & (s <= inside + 5)),
+        Rule("window", (4, 64, 7, 300), lambda n, c, h, w: (h >= 3) & (h <= 9) & (w > min(t, 250))),
+        Rule("ratio", (4, 1024, 48), lambda b, s, d: (s >= k * d) & (d >= min(u, 40))),
+        Rule("ratio", (2, 32, 112, 112), lambda n, c, h, w: (h == w) & (h > u)),
+        Rule("ratio", (2, 600, 200), lambda b, s, d: (s > d) & (d > min(t, 150))),
+        Rule("single value", (8, odd, 512), lambda b, s, d: s == odd),
+        Rule("single value", (2, 320, 64, 64), lambda n, c, h, w: (c == 320) & (w >= u)),
+        Rule("needs small", (3, 64, 2, 224), lambda n, c, h, w: (h <= 2) & (w > u)),
+        Rule("needs small", (2, 12, 900), lambda b, s, d: (s < 16) & (s > 3) & (s * d > area)),
+        Rule("two bugs", tokens, lambda b, s, d: s > t, other=lambda b, s, d: (s > 16) & (s % 16 != 0)),
+        Rule("two bugs", long, lambda b, n: n > v, other=lambda b, n: (n > t) & (n <= v)),
+        Rule("two bugs", tokens, lambda b, s, d: d > u, other=lambda b, s, d: (d > 100) & (d < 400)),
+        Rule("flaky", tokens, lambda b, s, d: s > t, rate=pick([0.5, 0.7])),
+        Rule("flaky", image, lambda n, c, h, w: (c > u) & (h > 8), rate=0.8),
+    ]
+    assert all(rule.fails(*rule.start) for rule in rules), [r for r in rules if not r.fails(*r.start)]
+    return rules
+
+
+def suite(seed):
+    return family(random.Random(seed))

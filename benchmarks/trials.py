@@ -1,0 +1,85 @@
+"""Counts trials on the failure rules: opspec, seeded Hypothesis and bisection, side by side.
+
+    python benchmarks/trials.py [--seeds 100 101 102] [--each]
+
+All three share a cache of answers and are told the ties. opspec's count includes its confirmation.
+"""
+
+import argparse
+import random
+from collections import defaultdict
+
+import peers
+from rules import suite
+
+from opspec.search import minimize
+from opspec.search.history import Answer, History, Reply
+from opspec.search.space import Number, Space
+
+
+class Oracle:
+    def __init__(self, rule, seed):
+        self.rule, self.calls, self._rng = rule, 0, random.Random(seed)
+        self.asked = []
+
+    def __call__(self, point):
+        rule = self.rule
+        self.calls += 1
+        if rule.other and rule.other(*point):
+            answer = Answer(Reply.OTHER)
+        elif rule.fails(*point) and self._rng.random() < rule.rate:
+            answer = Answer(Reply.FAILS, rule.says(*point) if rule.says else ())
+        else:
+            answer = Answer(Reply.PASSES)
+        self.asked.append((point, answer.reply))
+        return answer
+
+    def fails(self, point):
+        return self(point).reply is Reply.FAILS
+
+
+def opspec(oracle, start):
+    numbers = [Number(f"d{n}", value) for n, value in enumerate(start)]
+    history = History(Space(numbers, lambda point: oracle.rule.elements(*point)), oracle)
+    history.ask(start)
+    if not (found := minimize.find(history, 0)):
+        return start
+    minimize.shrink(history, found, 0, minimize.EXPLORE)
+    return minimize.confirm(history, found, 0, oracle.fails) or start
+
+
+TOOLS = {
+    "opspec": opspec,
+    "hypothesis": lambda oracle, start: peers.hypothesis(oracle.fails, start),
+    "bisection": lambda oracle, start: peers.bisection(oracle.fails, start),
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[100, 101, 102])
+    parser.add_argument("--tools", nargs="+", default=list(TOOLS))
+    parser.add_argument("--each", action="store_true", help="a line for every rule")
+    options = parser.parse_args()
+    totals = defaultdict(lambda: [0, 0, 0])
+    for seed in options.seeds:
+        for n, rule in enumerate(suite(seed)):
+            least = rule.minimum()
+            for name in options.tools:
+                oracle = Oracle(rule, seed)
+                point = TOOLS[name](oracle, rule.start)
+                assert rule.fails(*point) and not (rule.other and rule.other(*point))
+                near = rule.elements(*point) <= 1.05 * least
+                for kind in (rule.kind, "all"):
+                    totals[kind, name] = [a + b for a, b in zip(totals[kind, name], (oracle.calls, near, 1), strict=True)]
+                if options.each:
+                    print(seed, n, rule.kind, name, oracle.calls, point, "" if near else f"MISSES {least}")
+    print(f"| rules | count | {' | '.join(f'{name}: trials (within 5%)' for name in options.tools)} |")
+    print("|---" * (2 + len(options.tools)) + "|")
+    for kind in sorted({kind for kind, _ in totals}, key=lambda kind: (kind == "all", kind)):
+        cells = [f"{totals[kind, name][0]} ({totals[kind, name][1]})" for name in options.tools]
+        print(f"| {kind} | {totals[kind, options.tools[0]][2]} | {' | '.join(cells)} |")
+
+
+if __name__ == "__main__":
+    main()

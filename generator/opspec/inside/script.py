@@ -1,0 +1,74 @@
+"""Runs a rendered script, as `python repro.py` would."""
+
+import gc
+import linecache
+import os
+import pkgutil
+import sys
+import tempfile
+import traceback
+import types
+from typing import Any
+
+FOLDER = ""  # this child's own; the server removes it
+_heads: dict[str, dict[str, Any]] = {}
+
+
+def _place(text: str, files: dict[str, str]) -> str:
+    for name, source in files.items():
+        link = os.path.join(FOLDER, name)
+        os.makedirs(os.path.dirname(link), exist_ok=True)
+        if not os.path.lexists(link):
+            os.symlink(source, link)
+    path = os.path.join(FOLDER, "repro.py")
+    with open(path, "w", encoding="utf-8") as file:
+        file.write(text)
+    return path
+
+
+def run_plain(text: str, files: dict[str, str], private_tmp: bool) -> None:
+    """Becomes a new Python process that knows nothing of opspec."""
+    env = {**os.environ, "TMPDIR": FOLDER} if private_tmp else os.environ
+    os.execve(sys.executable, [sys.executable, _place(text, files)], env)
+
+
+def run(
+    text: str, head: str, files: dict[str, str], private_tmp: bool, hooks: dict[str, tuple[str, dict[str, Any]]]
+) -> dict[str, Any]:
+    """Gives the exit status, and what the hook `passed` or `failed` makes of the script's variables."""
+    path = _place(text, files)
+    linecache.clearcache()
+    sys.argv = [path]
+    if FOLDER not in sys.path:
+        sys.path.insert(0, FOLDER)
+    if private_tmp:
+        tempfile.tempdir = FOLDER
+    main = sys.modules["__main__"] = types.ModuleType("__main__")
+    variables = main.__dict__
+    variables["__file__"] = path
+    status = 0
+    try:
+        # The head imports and opens devices, which happens once in any process.
+        if head not in _heads:
+            exec(compile(head, path, "exec"), variables)
+            _heads.clear()
+            _heads[head] = dict(variables)
+        variables.update(_heads[head])
+        _hook(hooks, "before")
+        exec(compile("\n" * head.count("\n") + text[len(head) :], path, "exec"), variables)
+    except SystemExit as exit_:
+        status = exit_.code if isinstance(exit_.code, int) else int(exit_.code is not None)
+    except BaseException as error:
+        status = 1
+        traceback.print_exception(type(error), error, error.__traceback__ and error.__traceback__.tb_next)
+    found = _hook(hooks, "failed" if status else "passed", variables)
+    variables.clear()
+    gc.collect(1)
+    return {"status": status, "found": found}
+
+
+def _hook(hooks: dict[str, tuple[str, dict[str, Any]]], when: str, *arguments: Any) -> Any:
+    if when not in hooks:
+        return None
+    name, keywords = hooks[when]
+    return pkgutil.resolve_name(f"{__package__}.{name}")(*arguments, **keywords)

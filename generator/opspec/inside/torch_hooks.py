@@ -1,0 +1,71 @@
+"""Looks at what a torch script did."""
+
+import sys
+from typing import Any
+
+import torch
+from torch.utils._pytree import tree_leaves
+
+
+def reset() -> None:
+    """Left alone, torch.compile goes dynamic at the second shape and runs eagerly from the ninth."""
+    if "torch._dynamo" in sys.modules and torch._dynamo.utils.counters:
+        torch._dynamo.reset()
+        torch._dynamo.utils.counters.clear()
+    if (xla := sys.modules.get("torch_xla")) and xla._XLAC._xla_runtime_is_initialized():
+        xla._XLAC._clear_xla_counters()
+        xla.runtime.clear_computation_cache()
+
+
+def bypassed(variables: dict[str, Any], compiled: bool) -> str | None:
+    """Why a pass says nothing of the compiler, if so."""
+    if compiled:
+        counters = torch._dynamo.utils.counters
+        for reason in (*counters["graph_break"], *counters["unimplemented"]):
+            if "Tensor.item()" not in reason.partition("\n")[0]:  # reads a result; leaves out no op
+                return f"torch.compile left part of it to eager mode: {reason.splitlines()[0]}"
+        if not counters["stats"]["unique_graphs"]:
+            return "torch.compile found no graph in it"
+    if "torch_xla" in variables and (ops := variables["torch_xla"]._XLAC._get_executed_fallback_ops()):
+        return f"torch_xla ran {', '.join(ops)} on the CPU instead"
+    return None
+
+
+def measure(variables: dict[str, Any]) -> dict[str, Any]:
+    op = variables.get("op")
+    outputs = [leaf for leaf in tree_leaves(variables["expected"]) if torch.is_tensor(leaf)]
+    return {
+        "parameters": sum(p.numel() for p in op.parameters()) if isinstance(op, torch.nn.Module) else 0,
+        "outputs": [list(output.shape) for output in outputs],
+    }
+
+
+def inline_scalars(on: bool) -> None:
+    """tt-xla makes every scalar a constant, where stock torch_xla makes most of them arguments."""
+    import torch_xla
+
+    torch_xla._XLAC._set_xla_all_numbers_special_scalars(on)
+
+
+def exported(variables: dict[str, Any], names: list[str]) -> dict[str, Any]:
+    """The StableHLO, and the name and role of its arguments, which stand in graph order."""
+    import torch_xla
+
+    named = [(name, "input", variables[name]) for name in names]
+    if isinstance(op := variables["op"], torch.nn.Module):
+        named += [(name, "parameter", tensor) for name, tensor in op.named_parameters()]
+        named += [(name, "constant", tensor) for name, tensor in op.named_buffers()]
+    context = torch_xla._XLAC.lowering.LoweringContext()
+    context.build(variables["results"])
+    roles = [(context.tensor_parameter_id(tensor), name, role) for name, role, tensor in named]
+    return {"mlir": variables["mlir"], "roles": [role for role in roles if role[0] >= 0]}
+
+
+def arrays(result: Any) -> list[Any]:
+    leaves = [leaf.detach().cpu().resolve_conj() for leaf in tree_leaves(result) if torch.is_tensor(leaf)]
+    wide = [t.cdouble() if t.is_complex() else t.double() if t.is_floating_point() else t.long() for t in leaves]
+    return [tensor.numpy() for tensor in wide]
+
+
+def scale(tensor: Any, factors: Any) -> Any:
+    return (tensor * torch.as_tensor(factors)).to(tensor.dtype)

@@ -1,0 +1,50 @@
+"""StableHLO text as the op. jaxlib's PJRT client runs it."""
+
+from opspec.render.frameworks.base import Form
+from opspec.render.frameworks.jax import Jax
+from opspec.render.source import call, literal, long_string
+
+_EXECUTE = """
+    def execute(executable, *inputs):
+        device = executable.local_devices()[0]
+        return [np.asarray(a) for a in executable.execute(jax.device_put(list(inputs), device))]
+"""
+_COMPILE = """
+    def compile_for(platform, **overrides):
+        device = jax.devices(platform)[0]
+        options = xla_client.CompileOptions()
+        options.env_option_overrides = list(overrides.items())
+        return device.client.compile_and_load(mlir, xla_client.DeviceList((device,)), options)
+"""
+
+
+class Mlir(Jax):
+    def build(self, form: Form = "real") -> None:
+        self.start()
+        if any(f"{kind}64>" in (self.case.mlir or "") for kind in ("xf", "<f")):
+            self.script.env["JAX_ENABLE_X64"] = "1"
+        self.script.add(f"mlir = {long_string(chr(10) + (self.case.mlir or '').strip() + chr(10))}")
+        self.make_inputs(form)
+
+    def reference(self) -> None:
+        if self.case.reference:
+            super().reference()
+            return
+        self.script.define(_COMPILE)
+        self.script.define(_EXECUTE)
+        self.script.stage("reference", "expected = " + call("execute", 'compile_for("cpu")', *self.arguments))
+
+    def trace(self) -> None:
+        self.script.stage("reference", "expected = []")  # reading the text has verified it
+
+    def compile_and_run(self, platform: str, options: dict[str, object]) -> None:
+        self.script.define(_COMPILE)
+        self.script.define(_EXECUTE)
+        overrides = [f"**{literal(options)}"] if options else []
+        self.script.stage("compile", f"compiled = {call('compile_for', literal(platform), *overrides)}")
+        self.script.stage("run", f"actual = {call('execute', 'compiled', *self.arguments)}")
+
+    def export(self, form: Form, stage: str = "trace") -> None:
+        if form == "real":
+            results = "results = [np.asarray(a) for a in jax.tree.leaves(expected)]"
+            self.script.add(f"arguments = [{', '.join(self.arguments)}]", results)

@@ -1,0 +1,84 @@
+"""IREE, through its command-line tools."""
+
+from typing import ClassVar
+
+from opspec.case.model import Case
+from opspec.render.frameworks import Framework
+from opspec.render.source import literal
+from opspec.render.targets.base import Target, as_flags
+from opspec.render.targets.command import RUN
+
+_FIND_TOOLS = """\
+# The tools beside this Python or on the PATH, or else those of `opspec setup {name}`.
+cache = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+os.environ["PATH"] = f"{{Path(sys.executable).parent}}:{{os.environ['PATH']}}:{{cache}}/opspec/{name}/tools"\
+"""
+_INPUT_FLAG = """
+    def input_flag(array, path):
+        path.write_bytes({to_bytes})
+        dtype = str(array.dtype).removeprefix("torch.")
+        dtype = dtype.replace("float", "f").replace("int", "i").replace("bool", "i1")
+        return f"--input={{'x'.join([*map(str, array.shape), dtype])}}=@{{path}}"
+"""
+
+
+class Iree(Target):
+    tools: ClassVar[tuple[str, str]] = ("iree-compile", "iree-run-module")
+    packages: ClassVar[tuple[str, ...]] = ("iree-base-compiler", "iree-base-runtime")
+
+    def default_options(self, case: Case) -> dict[str, object]:
+        # By default IREE makes f64 arguments f32, and the module no longer takes the op's inputs.
+        options: dict[str, object] = {"iree-input-type": "stablehlo"}
+        options |= {"iree-input-demote-f64-to-f32": False} if any(i.dtype == "float64" for i in case.inputs) else {}
+        if case.device and not case.device.startswith(("local", "cpu")):
+            return options | {"iree-hal-target-device": case.device}
+        return options | {
+            "iree-hal-target-device": "local",
+            "iree-hal-local-target-device-backends": "llvm-cpu",
+            "iree-llvmcpu-target-cpu": "generic",
+        }
+
+    def flags(self, case: Case) -> list[str]:
+        given = {name.lstrip("-"): value for name, value in case.options.items()}
+        return as_flags(self.default_options(case) | given)
+
+    def run_flags(self, case: Case) -> list[str]:
+        return [f"--device={case.device}"] if case.device and case.device != "cpu" else []
+
+    def ran_on(self, case: Case) -> str:
+        return f"iree:{case.device or 'cpu'}"
+
+    def command_line(self, case: Case) -> list[str]:
+        return [self.tools[0], "minimal.mlir", "-o", "minimal.vmfb", *self.flags(case)]
+
+    def write(self, framework: Framework) -> None:
+        script, case = framework.script, framework.case
+        script.ran_on, script.tools, script.private_tmp = self.ran_on(case), self.tools, True
+        script.requires = list(self.packages)
+        script.setup.append(_FIND_TOOLS.format(name=case.target))
+        framework.build()
+        framework.reference()
+        framework.export("real")
+        script.define(RUN)
+        script.define(_INPUT_FLAG.format(to_bytes=framework.to_bytes))
+        compiler, runner = map(literal, self.tools)
+        script.stage(
+            "compile",
+            "folder = Path(tempfile.mkdtemp())",
+            '(folder / "minimal.mlir").write_text(mlir)',
+            "flags = [",
+            *(f"    {literal(flag)}," for flag in self.flags(case)),
+            "]",
+            f'run({compiler}, folder / "minimal.mlir", "-o", folder / "minimal.vmfb", *flags)',
+        )
+        flags = "".join(f", {literal(flag)}" for flag in self.run_flags(case))
+        script.stage(
+            "run",
+            'paths = [folder / f"result{n}.bin" for n in range(len(results))]',
+            'flags = [input_flag(array, folder / f"argument{n}.bin") for n, array in enumerate(arguments)]',
+            'flags += [f"--output=@{path}" for path in paths]',
+            f'run({runner}, f"--module={{folder}}/minimal.vmfb", "--function=main"{flags}, *flags)',
+            f"actual = [{framework.from_file} for path, result in zip(paths, results, strict=True)]",
+            "shutil.rmtree(folder)",
+        )
+        framework.compare()

@@ -1,0 +1,112 @@
+"""The whole search: find the failure, descend, look below the best case, confirm."""
+
+import contextlib
+import itertools
+from collections.abc import Callable, Iterator
+
+from opspec.search.descent import Descent
+from opspec.search.history import Answer, History, OutOfBudget, Reply
+from opspec.search.space import Point
+
+_START_RETRIES = 3  # a failure that shows half the time then goes unseen once in sixteen
+_RATE_RUNS = 6
+_CONFIRM_ATTEMPTS = 4
+_FALLBACKS = 5
+HUNT_TRIALS = 300
+EXPLORE = 1  # trials below the best case; each finds a smaller one about once in fifty
+
+
+def find(history: History, seed: int) -> Point | None:
+    """A failing case: the spec's own, or one that Hypothesis draws around it."""
+    space = history.space
+    with contextlib.suppress(OutOfBudget):
+        for _ in range(_START_RETRIES):
+            if history.has_failed(space.start) or not history.replies[space.start][Reply.PASSES]:
+                break
+            history.ask(space.start)
+        if history.has_failed(space.start):
+            return space.start
+        for point in itertools.islice(_unseen(history, space.start, seed), HUNT_TRIALS):
+            if history.ask(point) is Reply.FAILS:
+                return point
+    return None
+
+
+def shrink(history: History, start: Point, seed: int, explore: int) -> None:
+    """Leaves the smallest case that it finds at the head of `history.failing`."""
+    with contextlib.suppress(OutOfBudget):
+        descent = Descent(history, start)
+        knew_flaky = _measure_rate(history, start)
+        descent.run()
+        _retry_nearest_pass(history)
+        if not knew_flaky and _measure_rate(history, history.failing[0]):
+            descent.point = history.failing[0]
+            descent.run()
+        while (point := _look_below(history, start, seed, explore)) is not None:
+            descent.point = point
+            descent.run()
+
+
+def confirm(history: History, start: Point, seed: int, run: Callable[[Point], bool]) -> Point | None:
+    """The smallest case that fails again under `run`."""
+    for _ in range(2):
+        best, knew_flaky = history.failing[0], history.is_flaky
+        attempts = max(2 * history.attempts, _CONFIRM_ATTEMPTS)
+        misses = next((n for n in range(attempts) if run(best)), None)
+        if misses is None:
+            break
+        for reply in [*[Reply.PASSES] * misses, Reply.FAILS]:
+            history.record(best, Answer(reply, history.numbers[best]))
+        if knew_flaky or not misses:
+            return best
+        shrink(history, start, seed, explore=0)  # it is flaky, so some of the passes were luck
+        if history.failing[0] == best:
+            return best
+    larger = history.failing[1:]
+    spread = sorted({min(2**n - 1, len(larger) - 1) for n in range(_FALLBACKS - 1)} | {len(larger) - 1})
+    return next((larger[n] for n in spread if larger and any(run(larger[n]) for _ in range(history.attempts))), None)
+
+
+def nearest_pass(history: History, point: Point) -> Point | None:
+    def distance(other: Point) -> tuple[int, float]:
+        pairs = [(a, b) for a, b in zip(point, other, strict=True) if a != b]
+        return len(set(pairs)), sum(abs(a - b) / max(a, b) for a, b in pairs)
+
+    return min(history.passing, key=distance, default=None)
+
+
+def _measure_rate(history: History, point: Point) -> bool:
+    while history.is_flaky and history.repeats[1] < _RATE_RUNS:
+        history.ask(point)
+    return history.is_flaky
+
+
+def _retry_nearest_pass(history: History) -> None:
+    """If the failure is flaky, the pass that ended the descent is the likeliest to have been luck."""
+    point = nearest_pass(history, history.failing[0])
+    if point and not history.is_flaky and history.replies[point].total() == 1:
+        history.ask(point)
+
+
+def _look_below(history: History, start: Point, seed: int, trials: int) -> Point | None:
+    """Hypothesis draws cases smaller than the best, unlike any that passed, to escape a local minimum."""
+    space, best = history.space, history.failing[0]
+    most = (space.elements(best) or 0) - 1
+    if not trials or space.size(space.lowest(best, space.knobs))[0] > most:
+        return None
+    drawn = itertools.islice(_unseen(history, start, seed, most), 10 * trials)
+    fresh = [point for point in drawn if space.size(point)[0] <= most and not history.is_covered(point)]
+    largest = sorted(fresh, key=space.size, reverse=True)[:trials]
+    return next((point for point in largest if history.ask(point) is Reply.FAILS), None)
+
+
+def _unseen(history: History, around: Point, seed: int, most: int | None = None) -> Iterator[Point]:
+    from opspec.search import strategy  # Hypothesis takes a tenth of a second to import
+
+    seen = set(history.replies)
+    for batch in strategy.draws(strategy.points(history.space, around, most), seed, batch=30):
+        fresh = [point for point in dict.fromkeys(batch) if point not in seen]
+        if not fresh:
+            return
+        seen.update(fresh)
+        yield from fresh
