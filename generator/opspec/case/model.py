@@ -9,7 +9,6 @@ from typing import Any
 from opspec.spec import code, imports
 from opspec.spec.check import CODE_KEYS, command_words
 from opspec.spec.dtypes import DTYPES, is_float, is_inexact
-from opspec.spec.inputs import dim_values
 from opspec.spec.model import Spec
 
 Partition = list[str | list[str] | None]
@@ -70,6 +69,7 @@ class Case:
     constructor: str | None
     module_path: tuple[str, ...]
     weights: str | None
+    loads_weights: bool  # in the constructor, so the meta device cannot build it
     call: str | None
     mlir: str | None
     flatten_tuples: bool
@@ -109,14 +109,9 @@ class Case:
         parts = [[part] if isinstance(part, str) else part or [] for part in item.sharding or ()]
         return [math.prod(self.mesh[axis] for axis in part) for part in parts] + [1] * (len(item.shape) - len(parts))
 
-    @property
-    def loads_weights(self) -> bool:
-        """Whether the module comes from a checkpoint, which the meta device cannot hold."""
-        return any(word in (self.constructor or "") for word in ("pretrained", "load(", "weights="))
-
 
 def bind(spec: Spec) -> Case:
-    data, dims = spec.data, dim_values(spec)
+    data, dims = spec.data, spec.dims
     op, compile_, target = data["op"], data.get("compile", {}), data.get("target", "xla")
     constructor, call, reference = (
         code.substitute(text, dims) if (text := spec.get(*key)) else None for key in CODE_KEYS
@@ -131,6 +126,7 @@ def bind(spec: Spec) -> Case:
         constructor=constructor,
         module_path=tuple(op.get("module_path", ())),
         weights=op.get("weights"),
+        loads_weights=any(word in (constructor or "") for word in ("pretrained", "load(", "weights=")),
         call=call,
         mlir=(spec.folder / mlir.strip()).read_text(errors="replace") if mlir and "{" not in mlir else mlir,
         flatten_tuples=op.get("flatten_tuples", False),

@@ -10,7 +10,6 @@ from opspec.case.model import bind
 from opspec.search.space import Number
 from opspec.spec import code
 from opspec.spec.check import CODE_KEYS
-from opspec.spec.inputs import dim_values
 from opspec.spec.model import Key, Spec
 
 # Integers in these places choose an axis or a seed. Changing one makes another op, not a smaller one.
@@ -45,21 +44,15 @@ class Template:
                 for key, span in sites.spans:
                     edits.setdefault(key, []).append((span, str(value)))
         spec = self.spec.edit(changes | {key: code.splice(self.spec.get(*key), e) for key, e in edits.items()})
-        dims = dim_values(spec)
+        literals = (item for item in self._case.inputs if item.fill == "literal")
         return spec.edit(
-            {
-                ("inputs", item.name, "values", "literal"): _sliced(
-                    item.values, [code.evaluate(dim, dims) for dim in spec.get("inputs", item.name, "shape")]
-                )
-                for item in self._case.inputs
-                if item.fill == "literal"
-            }
+            {("inputs", i.name, "values", "literal"): _sliced(i.values, spec.shapes[i.name]) for i in literals}
         )
 
     def allows(self, spec: Spec) -> bool:
         """What the spec itself demands of a case; the framework has not been asked yet."""
         try:
-            case, dims = bind(spec), dim_values(spec)
+            case, dims = bind(spec), spec.dims
             if not all(code.evaluate(condition, dims) for condition in spec.data.get("where", ())):
                 return False
         except ValueError:
@@ -151,5 +144,5 @@ def _unless_axes(word: str, found: Iterator[tuple[ast.expr, int, str]]) -> Itera
     return (item for item in found if not (seeds or (axes and item[1] <= _LARGEST_AXIS)))
 
 
-def _sliced(data: Any, shape: list[int]) -> Any:
+def _sliced(data: Any, shape: Sequence[int]) -> Any:
     return [_sliced(row, shape[1:]) for row in data[: shape[0]]] if shape else data

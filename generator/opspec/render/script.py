@@ -1,8 +1,9 @@
 """A script under construction, and what running it needs."""
 
+import itertools
 import os
 import textwrap
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -67,6 +68,12 @@ class Script:
 
     def reaches(self, stage: str) -> bool:
         return any(MARKER.format(stage) in block for block in self.blocks)
+
+    def ending_at(self, stage: str) -> "Script":
+        """Without the later stages: to look for a compiler's error, nothing needs to run."""
+        later = tuple(f"print({literal(MARKER.format(name))}" for name in STAGES[STAGES.index(stage) + 1 :])
+        blocks = list(itertools.takewhile(lambda block: not block.startswith(later), self.blocks))
+        return replace(self, blocks=blocks) if (stage == "build" or self.reaches(stage)) and not self.fragile else self
 
     def attach(self, name: str) -> str:
         """The expression for a file of the spec, which travels with the script."""

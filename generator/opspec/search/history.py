@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
-from opspec.search.space import Point, Space
+from opspec.search.space import Knob, Point, Space, put
 
 _MISS = 0.03  # the chance of taking a flaky failure for a pass that retries must get below
 _MOST_ATTEMPTS = 12
@@ -55,6 +55,14 @@ class History:
 
     def has_failed(self, point: Point) -> bool:
         return point in self.numbers
+
+    def is_invalid(self, point: Point) -> bool:
+        return bool(self.replies[point][Reply.INVALID])
+
+    def needs(self, knob: Knob) -> bool:
+        """Whether a case has passed that differs from a failing one only in this knob."""
+        failing = {put(point, {knob: 0}) for point in self.numbers}
+        return any(put(point, {knob: 0}) in failing for point in self.passing)
 
     def is_settled(self, point: Point) -> bool:
         replies = self.replies.get(point, Counter())

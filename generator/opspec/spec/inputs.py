@@ -22,10 +22,6 @@ _VALUES = ("normal", "uniform", "integers")
 _LAYOUTS = {"contiguous": 0, "strided": 1, "transposed": 2, "channels_last": 3}  # the least rank of each
 
 
-def dim_values(spec: Spec) -> dict[str, int]:
-    return {name: dim["value"] for name, dim in spec.data.get("dims", {}).items()}
-
-
 def checked_dtype(spec: Spec, key: Key, text: str) -> str:
     if dtype := parse_dtype(text):
         return dtype
@@ -42,9 +38,9 @@ def refuse_missing(spec: Spec, key: Key, value: object) -> None:
 def checked_number(spec: Spec, key: Key, expression: int | str) -> Any:
     refuse_missing(spec, key, expression)
     try:
-        return evaluate(expression, dim_values(spec))
+        return evaluate(expression, spec.dims)
     except KeyError as error:
-        hint = suggest(error.args[0], dim_values(spec)) if "dims" in spec.data else "define it under dims"
+        hint = suggest(error.args[0], spec.dims) if "dims" in spec.data else "define it under dims"
         raise spec.error(key, f"{error.args[0]!r} is neither a number nor a dim; {hint}") from None
     except ValueError as error:
         raise spec.error(key, f"cannot read {expression!r}: {error}") from None
@@ -52,7 +48,7 @@ def checked_number(spec: Spec, key: Key, expression: int | str) -> Any:
 
 def normal_input(spec: Spec, name: str) -> dict[str, Any]:
     key: Key = ("inputs", name)
-    if name in RESERVED or keyword.iskeyword(name) or name in dim_values(spec):
+    if name in RESERVED or keyword.iskeyword(name) or name in spec.dims:
         raise spec.error(key, f"the name {name!r} is taken; use another, such as {name + '_'!r}")
     written = spec.get(*key)
     entry = dict(written) if isinstance(written, dict) else {"shape": written}

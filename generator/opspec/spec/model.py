@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from opspec.errors import SpecError
+from opspec.spec.code import evaluate
 
 Key = tuple[str | int, ...]
 REMOVE: Any = object()
@@ -27,6 +28,16 @@ class Spec:
     def label(self) -> str:
         """The path, and for one of several specs in a file its number."""
         return f"{self.path}{self.name.removeprefix(self.path.stem).replace('-', '#')}"
+
+    @property
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        """Of each input, with dims put in."""
+        dims, inputs = self.dims, self.data.get("inputs", {})
+        return {name: tuple(evaluate(dim, dims) for dim in entry["shape"]) for name, entry in inputs.items()}
+
+    @property
+    def dims(self) -> dict[str, int]:
+        return {name: dim["value"] for name, dim in self.data.get("dims", {}).items()}
 
     def get(self, *key: str | int, default: Any = None) -> Any:
         value: Any = self.data

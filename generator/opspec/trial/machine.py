@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import os
 import re
 import shlex
 import subprocess
@@ -17,6 +18,7 @@ from opspec.errors import Unavailable
 from opspec.trial.worker import Host, Job, Outcome, Worker
 
 _SERVERS = 4  # kept warm for each thread; one with torch holds half a gigabyte
+_VISIBLE = ("TT_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES")  # these tell one card from another
 _HANG = re.compile(r"potential hang detected|device is unrecoverable")
 
 
@@ -41,17 +43,19 @@ class Machine:
         self._closed = False
 
     def run(self, job: Job) -> Outcome:
-        user = job.device or threading.get_ident()
+        env = os.environ | dict(job.host.env)
+        device = job.device and job.device + "".join(env.get(name, "") for name in _VISIBLE)
+        user = device or threading.get_ident()
         with self._guard:
             turn = self._turns[user]
         with turn:
-            if job.device:
-                self._claim(job.device, job.host)
+            if device:
+                self._claim(device, job.host)
             outcome = self._worker(user, job.host).run(job)
             if self._closed:
                 raise Closed
-            if job.device and (outcome.limit == "time" or (outcome.status and _HANG.search(outcome.output))):
-                self._reset_device(job.device)
+            if device and (outcome.limit == "time" or (outcome.status and _HANG.search(outcome.output))):
+                self._reset_device(device)
         return outcome
 
     def _worker(self, user: object, host: Host) -> Worker:
@@ -98,9 +102,10 @@ class Machine:
                 worker.interrupt()
         for user, workers in by_user.items():
             # A thread still in a trial sees its server die and leaves; one that waits for a claim may not.
-            self._turns[user].acquire(timeout=2)
+            has_turn = self._turns[user].acquire(timeout=2)
             for worker in workers:
                 worker.close()
-            self._turns[user].release()
+            if has_turn:
+                self._turns[user].release()
         for claim in self._claims.values():
             claim.close()

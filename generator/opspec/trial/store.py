@@ -7,7 +7,7 @@ import sqlite3
 import threading
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from opspec.errors import OpspecError
 
@@ -51,7 +51,10 @@ class Store:
     def forget(self, scope: str) -> None:
         self._run("DELETE FROM trials WHERE scope = ?", scope)
 
-    def close(self) -> None:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
         with self._lock:
             self._db.close()
 

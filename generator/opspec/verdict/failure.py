@@ -4,6 +4,7 @@ import re
 import signal
 from dataclasses import dataclass
 
+from opspec.messages import gist, is_wrapper, strip_prefixes
 from opspec.render.script import MARKER
 from opspec.trial.worker import Outcome
 from opspec.verdict import diagnostics
@@ -34,8 +35,18 @@ class Failure:
         lines = [line.strip() for line in self.text.splitlines() if line.strip()]
         if self.kind in _SILENT or not lines:
             return self.signature
-        key = re.sub(r"\W.*", "", self.signature)
-        return next((line for line in lines if key in line), lines[0])
+        return next((line for line in lines if self.signature[:30] in gist(line)), lines[0])
+
+    @property
+    def quote(self) -> str | None:
+        """Its own words, fit for `expect.error`."""
+        text = strip_prefixes(self.headline).strip()
+        text = text[max(text.find("Assertion "), 0) :]
+        text = re.sub(r"^[\w.]+(?:Error|Exception): (?=\S)", "", text)
+        # Paths are the machine's, and a quoted instruction is long; the words before or after them do.
+        parts = re.split(r"\(?\S*/\S+/\S*|'%?[\w.-]+ = [^']*'", text)
+        quote = max(parts, key=lambda part: len(re.findall("[A-Za-z]", part))).strip()
+        return quote if self.has_message and len(quote) > 3 and not is_wrapper(quote) else None
 
 
 def classify(outcome: Outcome, runs_tools: bool) -> Failure | None:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 from opspec.case.model import Case
@@ -42,7 +43,7 @@ class Target(ABC):
     def compares(self, case: Case) -> bool:
         return True
 
-    def command_line(self, case: Case) -> list[str] | None:
+    def command_line(self, case: Case, home: Path | None = None) -> list[str] | None:
         """The compiler's command for minimal.mlir, if it has one."""
         return None
 

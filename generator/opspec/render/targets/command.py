@@ -1,5 +1,6 @@
 """Any program, run without a shell on the case's StableHLO text."""
 
+import os
 from pathlib import Path
 
 from opspec.case.model import Case
@@ -24,9 +25,10 @@ class Command(Target):
     def compares(self, case: Case) -> bool:
         return False
 
-    def command_line(self, case: Case) -> list[str]:
-        words = [word.replace("{mlir}", "minimal.mlir") for word in self._words(case)]
-        return words if any("{mlir}" in word for word in case.command) else [*words, "<", "minimal.mlir"]
+    def command_line(self, case: Case, home: Path | None = None) -> list[str]:
+        paths = {word: path for word in case.command if (path := file_beside(case, word))}
+        placed = {word: f"./{os.path.relpath(path, home)}" if home else str(path) for word, path in paths.items()}
+        return [placed.get(word) or word.replace("{mlir}", "minimal.mlir") for word in self._words(case)]
 
     def _words(self, case: Case) -> list[str]:
         return [*case.command, *as_flags(case.options)]

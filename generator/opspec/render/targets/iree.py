@@ -1,5 +1,6 @@
 """IREE, through its command-line tools."""
 
+from pathlib import Path
 from typing import ClassVar
 
 from opspec.case.model import Case
@@ -48,7 +49,7 @@ class Iree(Target):
     def ran_on(self, case: Case) -> str:
         return f"iree:{case.device or 'cpu'}"
 
-    def command_line(self, case: Case) -> list[str]:
+    def command_line(self, case: Case, home: Path | None = None) -> list[str]:
         return [self.tools[0], "minimal.mlir", "-o", "minimal.vmfb", *self.flags(case)]
 
     def write(self, framework: Framework) -> None:

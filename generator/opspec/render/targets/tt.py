@@ -1,6 +1,5 @@
 """Tenstorrent's tt-xla: the script for a card, and its stand-in for a machine without one."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -114,7 +113,7 @@ class Tenstorrent(Target):
                 script.add(f"torch_xla.set_custom_compile_options({literal(dict(case.options))})")
             run_on_torch_xla(framework, "tt")
         framework.compare(default_pcc=0.99)
-        script.device = f"tt{case.env.get('TT_VISIBLE_DEVICES', os.environ.get('TT_VISIBLE_DEVICES', ''))}"
+        script.device = "tt"
 
 
 def text_options(case: Case) -> dict[str, str]:
@@ -143,7 +142,7 @@ def stand_in(case: Case, mlir: str, arguments: list[tuple[list[int], str]], mode
             "arguments = [",
             *(f"    np.zeros({literal(tuple(shape))}, jnp.{dtype})," for shape, dtype in arguments),
             "]",
-            "results = [np.asarray(a) for a in compiled.execute(jax.device_put(arguments, device))]",
+            "results = jax.block_until_ready(compiled.execute(jax.device_put(arguments, device)))",
         )
     script.add('print("No failure without a card. Numerics, hangs and crashes show only on one.")')
     return script

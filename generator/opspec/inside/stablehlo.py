@@ -1,0 +1,116 @@
+"""Reads StableHLO, MHLO and HLO text with MLIR's own parser."""
+
+import contextlib
+import functools
+from collections.abc import Iterator
+from typing import Any
+
+from jax._src.interpreters.mlir import make_ir_context
+from jaxlib.mlir import ir, passmanager
+from jaxlib.mlir.dialects import mhlo, stablehlo
+
+_DTYPES = {"i1": "bool", "bf16": "bfloat16", "f8E4M3FN": "float8_e4m3fn", "f8E5M2": "float8_e5m2"}
+_DTYPES |= {"complex<f32>": "complex64", "complex<f64>": "complex128"}
+_DTYPES |= {f"{s}{bits}": f"{n}{bits}" for s, n in (("i", "int"), ("ui", "uint")) for bits in (8, 16, 32, 64)}
+_DTYPES |= {f"f{bits}": f"float{bits}" for bits in (16, 32, 64)}
+
+
+@functools.cache
+def _context() -> Any:
+    mhlo.register_mhlo_passes()
+    stablehlo.register_stablehlo_passes()
+    context = make_ir_context()
+    mhlo.register_mhlo_dialect(context)
+    return context
+
+
+@contextlib.contextmanager
+def parsed(text: str | bytes) -> Iterator[Any]:
+    with _context(), ir.Location.unknown():
+        yield ir.Module.parse(text)
+
+
+def run_passes(module: Any, pipeline: str) -> None:
+    passmanager.PassManager.parse(f"builtin.module({pipeline})").run(module.operation)
+
+
+def functions(module: Any) -> list[Any]:
+    return [op for op in module.body.operations if op.operation.name == "func.func"]
+
+
+def main_of(module: Any) -> Any:
+    return next(op for op in functions(module) if op.attributes["sym_name"].value == "main")
+
+
+def body_of(module: Any) -> Any:
+    return main_of(module).regions[0].blocks[0]
+
+
+def update_signature(module: Any) -> None:
+    """Makes main's type that of its arguments and of what it returns."""
+    block = body_of(module)
+    returned = list(block.operations)[-1].operands
+    signature = ir.FunctionType.get([a.type for a in block.arguments], [value.type for value in returned])
+    main_of(module).attributes["function_type"] = ir.TypeAttr.get(signature)
+
+
+def describe(module: Any) -> dict[str, Any]:
+    types = [argument.type for argument in body_of(module).arguments]
+    for type_ in types:
+        if not isinstance(type_, ir.RankedTensorType):
+            raise ValueError(f"main takes a {type_}; for a tuple, set op.flatten_tuples: true")
+        if not type_.has_static_shape or str(type_.element_type) not in _DTYPES:
+            raise ValueError(f"main takes a {type_}; only static shapes of the usual dtypes can be run")
+    return {"mlir": str(module), "arguments": [(t.shape, _DTYPES[str(t.element_type)]) for t in types]}
+
+
+def from_hlo(text: str) -> str:
+    from jax.extend.mlir import hlo_to_stablehlo
+    from jaxlib import _jax
+
+    try:
+        from jaxlib._hlo import hlo_module_from_text
+    except ImportError:  # it moved in jaxlib 0.10
+        hlo_module_from_text = _jax.hlo_module_from_text
+    with parsed(hlo_to_stablehlo(hlo_module_from_text(text).as_serialized_hlo_module_proto())) as module:
+        return str(module)
+
+
+def read(text: str, flatten: bool) -> dict[str, Any]:
+    """StableHLO with a function main, and that function's arguments; or an error."""
+    try:
+        is_hlo = any(line.startswith(("HloModule", "ENTRY")) for line in map(str.lstrip, text.splitlines()))
+        with parsed(from_hlo(text) if is_hlo else text) as module:
+            if len(functions(module)) == 1:
+                functions(module)[0].attributes["sym_name"] = ir.StringAttr.get("main")
+            if not any(op.attributes["sym_name"].value == "main" for op in functions(module)):
+                raise ValueError("it has no function main")
+            if flatten:
+                run_passes(module, "stablehlo-legalize-to-hlo,expand-hlo-tuples{entry-function=main},canonicalize")
+            if _uses(module, "mhlo."):
+                run_passes(module, "hlo-legalize-to-stablehlo")
+            return describe(module)
+    except (ir.MLIRError, ValueError, RuntimeError) as error:
+        return {"error": " ".join(str(error).split())[:600]}
+
+
+def _uses(module: Any, dialect: str) -> bool:
+    names: list[str] = []
+    module.operation.walk(lambda op: names.append(op.name) or ir.WalkResult.ADVANCE)  # type: ignore[func-returns-value]
+    return any(name.startswith(dialect) for name in names)
+
+
+def mark_arguments(text: str, roles: list[tuple[int, str, str]]) -> dict[str, Any]:
+    """Says which arguments are parameters, and names them, with the custom call that tt-xla uses."""
+    with parsed(text) as module:
+        block = body_of(module)
+        with ir.InsertionPoint.at_block_begin(block):
+            for place, name, role in sorted(roles):
+                argument = block.arguments[place]
+                users = [(use.owner, use.operand_number) for use in argument.uses]
+                mark = stablehlo.CustomCallOp([argument.type], [argument], "tt.mark_argument")
+                marks = {"ttcore.argument_type": ir.StringAttr.get(role), "ttir.name": ir.StringAttr.get(name)}
+                mark.attributes["mhlo.frontend_attributes"] = ir.DictAttr.get(marks)
+                for user, operand in users:
+                    user.operands[operand] = mark.result
+        return describe(module)

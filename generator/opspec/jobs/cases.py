@@ -1,0 +1,66 @@
+"""Hypothesis draws whole specs around one: its shapes, and on request its dtypes, layouts and options."""
+
+from collections.abc import Collection
+from typing import Any
+
+from hypothesis import strategies as st
+
+from opspec.case.model import bind
+from opspec.case.numbers import Template
+from opspec.errors import OpspecError, SpecError, suggest
+from opspec.jobs.experiment import Experiment
+from opspec.jobs.load import warnings_of
+from opspec.jobs.spaces import space_of
+from opspec.jobs.validity import Measure
+from opspec.render.targets import tt
+from opspec.search.space import Point
+from opspec.search.strategy import points
+from opspec.spec.dtypes import is_float
+from opspec.spec.model import REMOVE, Key, Spec
+
+VARIABLE = ("dtype", "layout", "options")
+
+
+class Neighbourhood:
+    def __init__(self, experiment: Experiment, vary: Collection[str] = (), empty: bool = True) -> None:
+        for word in vary:
+            if word not in VARIABLE:
+                raise OpspecError(f"cannot vary {word!r}; {suggest(word, VARIABLE)}")
+        self._experiment, self._vary, self._empty = experiment, vary, empty
+        self._template = Template(experiment.spec)
+        self.space = space_of(experiment, self._template, shapes_only=True)
+
+    def strategy(self) -> st.SearchStrategy[tuple[Point, Spec]]:
+        changes = st.fixed_dictionaries({}, optional=self._choices())
+        return st.builds(self._varied, points(self.space, self.space.start, empty=self._empty), changes)
+
+    def _choices(self) -> dict[Key, st.SearchStrategy[Any]]:
+        case, choices = bind(self._experiment.spec), dict[Key, list[Any]]()
+        if "dtype" in self._vary and case.framework != "mlir":
+            choices["dtype",] = ["float32", "bfloat16", "float16"]
+        for item in case.inputs if "layout" in self._vary else ():
+            layouts = ["contiguous", "strided", "transposed", "channels_last"]
+            choices["inputs", item.name, "layout"] = layouts[: len(item.shape) + 1]
+        if "options" in self._vary:
+            for name, value in case.options.items():
+                choices["compile", "options", name] = [REMOVE, *([not value] if isinstance(value, bool) else [])]
+            if case.target == "tt":
+                choices["compile", "options", "optimization_level"] = list(map(int, tt.OPTIONS["optimization_level"]))
+            if case.framework == "torch" and case.target == "xla" and not case.torch_options:
+                choices["compile", "mode"] = ["lazy", "compile"]
+        return {key: st.sampled_from(values) for key, values in choices.items()}
+
+    def _varied(self, point: Point, changes: dict[Key, Any]) -> tuple[Point, Spec]:
+        spec = self._template.fill(point)
+        if not changes:
+            return point, spec
+        if dtype := changes.pop(("dtype",), None):
+            case = bind(spec)
+            changes |= {("inputs", i.name, "dtype"): dtype if is_float(i.dtype) else i.dtype for i in case.inputs}
+            changes["dtype",] = dtype
+        varied = spec.edit(changes)
+        try:
+            warnings_of(varied)
+        except SpecError:
+            return point, spec
+        return point, varied if isinstance(self._experiment.measure(varied), Measure) else spec

@@ -1,0 +1,195 @@
+"""`fuzz`: draws cases around each spec, groups the failures, and minimises each."""
+
+import itertools
+import re
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from opspec.case.model import bind
+from opspec.errors import OpspecError
+from opspec.jobs import findings
+from opspec.jobs.cases import Neighbourhood
+from opspec.jobs.experiment import Experiment
+from opspec.jobs.findings import Finding
+from opspec.jobs.lab import Lab
+from opspec.jobs.minimize import STORE, Minimizer
+from opspec.jobs.progress import Budget, Progress, silent
+from opspec.jobs.run import Result
+from opspec.messages import mask
+from opspec.report import html
+from opspec.report.folder import Folder
+from opspec.search.space import Point
+from opspec.search.strategy import draws
+from opspec.spec.model import REMOVE, Spec
+from opspec.trial.store import Store, key_of
+from opspec.verdict.judge import matches, worst
+from opspec.verdict.observation import Observation
+
+_UNIT = 8  # cases of one spec in a row: few, to be fair to all specs; enough to keep a child warm
+_MAPPED = 1500  # trials of each spec that the report's map shows
+_REMEMBERED = 4096  # recent cases, not to be drawn again
+_GRACE = 60  # seconds that minimising a finding may take past the budget
+_DRY_BATCHES = 3
+
+Drawn = tuple[Point, Spec]
+
+
+@dataclass
+class Subject:
+    """One spec in a campaign."""
+
+    experiment: Experiment
+    around: Neighbourhood
+    name: str
+    own: Observation
+    counts: Counter[str] = field(default_factory=Counter)
+    samples: list[tuple[Point, str]] = field(default_factory=list)  # with "passed", a signature or a verdict
+
+
+@dataclass
+class Campaign:
+    out: Path
+    seed: int
+    subjects: list[Subject] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    refused: list[Result] = field(default_factory=list)  # specs that could not be fuzzed
+    seconds: float = 0
+
+    @property
+    def counts(self) -> Counter[str]:
+        return sum((subject.counts for subject in self.subjects), Counter())
+
+    @property
+    def exit_code(self) -> int:
+        codes = [(1 if finding.confirmed else 3) for finding in self.findings if finding.new]
+        blind = [3 for subject in self.subjects if subject.counts.keys() == {"inconclusive"}]
+        return worst([*codes, *blind, *(result.exit_code for result in self.refused)])
+
+
+class Fuzzer:
+    def __init__(
+        self,
+        lab: Lab,
+        out: Path,
+        budget: Budget,
+        seed: int = 0,
+        vary: Collection[str] = (),
+        force: bool = False,
+        progress: Progress = silent,
+    ) -> None:
+        self._lab, self._budget, self._vary, self._force, self._progress = lab, budget, vary, force, progress
+        self.campaign = Campaign(out, seed)
+        self._groups: set[str] = set()
+        self._started, self._is_spent = time.monotonic(), budget.start()
+
+    def run(self, specs: Sequence[Spec], report: Callable[[Finding | Result], object] = lambda _: None) -> Campaign:
+        campaign = self.campaign
+        with Folder(campaign.out, self._force).locked(["report.html"]) as folder, Store(campaign.out / STORE) as store:
+            try:
+                names = _distinct([spec.name for spec in specs])
+                for begun in self._lab.map(lambda pair: self._begin(*pair, store), zip(specs, names, strict=True)):
+                    if isinstance(begun, Result):
+                        campaign.refused.append(begun)
+                        report(begun)
+                    else:
+                        campaign.subjects.append(begun)
+                own = [(s, [((s.around.space.start, s.experiment.spec), s.own)]) for s in campaign.subjects]
+                for subject, trials in itertools.chain(own, self._lab.map(self._try, self._units(), ahead=2)):
+                    for drawn, seen in trials:
+                        if finding := self._note(subject, drawn, seen):
+                            campaign.findings.append(finding)
+                            report(finding)
+                store.forget("fuzz")
+            finally:
+                campaign.seconds = time.monotonic() - self._started
+                folder.write({"report.html": html.report(campaign)})
+        return campaign
+
+    def _begin(self, spec: Spec, name: str, store: Store) -> Subject | Result:
+        self._progress(f"starting {spec.label}")
+        try:
+            experiment = Experiment(self._lab, spec, store, scope="fuzz")
+        except OpspecError as error:
+            return Result.refused(spec.label, error)
+        own = experiment.examine(experiment.spec)
+        if own.obstacle and own.obstacle.verdict != "inconclusive":
+            return Result.of(spec, own)
+        return Subject(experiment, Neighbourhood(experiment, self._vary), name, own)
+
+    def _units(self) -> Iterator[tuple[Subject, list[Drawn]]]:
+        """The specs in turn. What is drawn depends on the seed alone, never on results or timing."""
+        streams = deque((subject, self._cases(subject)) for subject in self.campaign.subjects)
+        count = len(streams)
+        while streams and not self._is_spent(count):
+            subject, stream = streams.popleft()
+            left = _UNIT if self._budget.trials is None else min(_UNIT, self._budget.trials - count)
+            if unit := list(itertools.islice(stream, left)):
+                count += len(unit)
+                streams.append((subject, stream))
+                yield subject, unit
+
+    def _cases(self, subject: Subject) -> Iterator[Drawn]:
+        seen, dry = dict.fromkeys([key_of(subject.experiment.spec.data)]), 0
+        for batch in draws(subject.around.strategy(), self.campaign.seed, batch=3 * _UNIT):
+            dry += 1
+            for drawn in batch:
+                if (key := key_of(drawn[1].data)) not in seen:
+                    seen[key], dry = None, 0
+                    if len(seen) > _REMEMBERED:
+                        del seen[next(iter(seen))]
+                    yield drawn
+            if dry >= _DRY_BATCHES:
+                return
+
+    def _try(self, unit: tuple[Subject, list[Drawn]]) -> tuple[Subject, list[tuple[Drawn, Observation]]]:
+        subject, cases = unit
+        in_time = itertools.takewhile(lambda _: not self._is_spent(0), cases)
+        return subject, [(drawn, subject.experiment.observe(drawn[1])) for drawn in in_time]
+
+    def _note(self, subject: Subject, drawn: Drawn, seen: Observation) -> Finding | None:
+        point, spec = drawn
+        case = bind(spec)
+        group = seen.finding and key_of(mask(f"{case.constructor} {case.call}"), case.mlir, case.target, case.command, seen.finding.identity)
+        if group and group not in self._groups and seen is not subject.own:
+            seen = self._verified(subject, spec, seen)
+        failure = seen.finding
+        label = "failed" if failure else seen.obstacle.verdict if seen.obstacle else "passed"
+        subject.counts[label] += 1
+        if len(subject.samples) < _MAPPED:
+            subject.samples.append((point, failure.signature if failure else label))
+        counts = self.campaign.counts
+        self._progress(f"{counts.total()} cases, {counts['failed']} failed, {len(self.campaign.findings)} findings")
+        if not failure or not group or group in self._groups:
+            return None
+        self._groups.add(group)
+        return self._minimize(subject, spec, seen)
+
+    def _verified(self, subject: Subject, spec: Spec, seen: Observation) -> Observation:
+        experiment = subject.experiment
+        if seen.failure and seen.failure.kind == "timeout":
+            return experiment.examine(spec, control=False)
+        return experiment.with_validity(spec, seen)
+
+    def _minimize(self, subject: Subject, spec: Spec, seen: Observation) -> Finding | None:
+        failure, expect, own = seen.finding, bind(spec).expect, subject.own.finding
+        assert failure
+        # A spec that names no failure stands for the one that its own case shows.
+        named = "expect" in spec.data or (own and own.identity == failure.identity)
+        new = not (named and matches(expect, failure))
+        if new:
+            spec = spec.edit({("expect",): REMOVE, ("source",): REMOVE})
+            spec = spec.edit({("description",): f"Found by fuzzing around {subject.name}."})
+        words = "-".join(re.findall(r"[a-z0-9]{2,}", failure.signature.lower())[:5])[:48]
+        folder = Folder(self.campaign.out / subject.name / f"{words}-{key_of(failure.identity)[:6]}", self._force)
+        left = self._budget.seconds and max(self._budget.seconds - (time.monotonic() - self._started), 0) + _GRACE
+        minimizer = Minimizer(subject.experiment.sibling(), spec, Budget(seconds=left), self._progress)
+        with folder.locked(findings.FILES):
+            found = minimizer.run(folder, known=seen)
+        return replace(found, new=new) if isinstance(found, Finding) else None
+
+
+def _distinct(names: list[str]) -> list[str]:
+    return [f"{name}.{names[:n].count(name) + 1}" if name in names[:n] else name for n, name in enumerate(names)]

@@ -1,0 +1,146 @@
+"""`generate`: a folder with repro.py and minimal.mlir for each spec."""
+
+import contextlib
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from opspec.case.model import Case, bind
+from opspec.errors import OpspecError, SpecError, Unavailable
+from opspec.jobs import ir
+from opspec.jobs.experiment import Experiment
+from opspec.jobs.generated import Generated, Index
+from opspec.jobs.lab import Lab
+from opspec.jobs.load import load_file
+from opspec.jobs.progress import Progress, silent
+from opspec.render import targets
+from opspec.report.folder import MANIFEST, Folder, lock
+from opspec.report.lit import command_files
+from opspec.spec import files
+from opspec.spec.model import Spec
+from opspec.verdict.observation import Obstacle
+
+_OF_THE_MLIR = ("minimal.mlir", "compile.sh", "test.mlir", "lit.cfg.py")
+
+
+@dataclass(frozen=True)
+class Generator:
+    lab: Lab
+    out: Path
+    check: bool = False
+    stage: str | None = None
+    lit: bool = False
+    force: bool = False
+
+    def run(self, paths: Sequence[Path], progress: Progress = silent) -> Iterator[Generated]:
+        found = list(files.find(paths))
+        with contextlib.nullcontext() if self.check else lock(self.out):
+            index = Index(self.out, self.lab.toolchain, self.stage, self.lit)
+            owners: dict[Path, Path] = {}
+            pending = []
+            for path, folder in found:
+                if (other := owners.setdefault(folder / path.stem, path)) != path:
+                    yield Generated(str(path), None, "failed", [f"{path}: {other} has the same name; rename one"])
+                elif results := index.recall(path, folder):
+                    yield from results
+                else:
+                    pending.append((path, folder))
+            try:
+                for n, results in enumerate(self.lab.map(lambda item: self._file(*item), pending)):
+                    progress(f"generating {n + 1} of {len(pending)}")
+                    index.remember(pending[n][0], results)
+                    yield from results
+            finally:
+                index.save()
+            yield from self._orphans(paths, index)
+
+    def _file(self, path: Path, folder: Path) -> list[Generated]:
+        loaded = load_file(path, folder)
+        if loaded.error:
+            return [Generated(str(path), None, "failed", [loaded.error])]
+        root = path.absolute().parents[len(folder.parts)].resolve().name
+        results = []
+        for spec in loaded.specs:
+            target = Folder(self.out / folder / spec.name, self.force)
+            try:
+                result = self._spec(spec, target, Path(root, folder, path.name).as_posix())
+            except OpspecError as error:
+                message = str(error) if isinstance(error, SpecError) else f"{spec.label}: {error}"
+                result = Generated(spec.label, target.path, "failed", [message])
+            results.append(replace(result, notes=[*loaded.warnings, *result.notes]))
+        return results
+
+    def _spec(self, spec: Spec, folder: Folder, source: str) -> Generated:
+        experiment = Experiment(self.lab, spec)
+        existing = folder.path / "minimal.mlir"
+        try:
+            _learn_reference_dtype(experiment)
+            made: ir.Ir = ir.make(self.lab, bind(experiment.spec), self.stage)
+            if made.text.startswith("// No ") and isinstance(why := experiment.measure(experiment.spec), Obstacle):
+                raise OpspecError(why.reason)
+        except Unavailable as error:
+            made = ir.Ir("", f"no MLIR: {error}", stands_in=True)
+        case = bind(experiment.finished(experiment.spec))
+        script = targets.repro(case, home=folder.path.absolute())
+        contents: dict[str, str | Path] = {"repro.py": script.text, **script.attachments}
+        old = existing.read_text(errors="replace") if existing.is_file() else None
+        keeps = made.stands_in and old not in (None, made.text)
+        if made.text and not keeps:
+            contents |= {"minimal.mlir": made.text, **self._commands(case, made.text, folder.path)}
+        keep = _OF_THE_MLIR if keeps else ()
+        notes = [f"{spec.label}: {made.note}{'; minimal.mlir is kept as it was' * keeps}"] if made.note else []
+        if self.check:
+            stale = folder.stale(contents, keep)
+            if old and made.text and (other := _other_toolchain(old, made.text)) and not keeps:
+                notes.append(f"{spec.label}: cannot compare: {other}")
+                stale, keeps = [name for name in stale if name not in _OF_THE_MLIR], True
+            notes += [f"{folder.path / name} is stale" for name in stale]
+            status = "unknown" if keeps or not made.text else "stale" if stale else "fresh"
+        else:
+            status = "written" if folder.write(contents, keep, source) else "fresh"
+        reads = [*script.attachments.values(), *(spec.folder / word for word in case.command if "." in word)]
+        if "{" not in (name := spec.get("op", "mlir", default="{")):
+            reads.append(spec.folder / name.strip())
+        return Generated(spec.label, folder.path, status, notes, reads, settled=not made.stands_in)
+
+    def _commands(self, case: Case, mlir: str, home: Path) -> dict[str, str]:
+        return command_files(case, mlir, self.lit, home.absolute()) if self.stage in (None, "stablehlo") else {}
+
+    def _orphans(self, paths: Sequence[Path], index: Index) -> Iterator[Generated]:
+        """Folders made from specs that these paths no longer hold."""
+        roots = {path.resolve().name for path in paths if path.is_dir()}
+        for place, inner, names in os.walk(self.out) if roots else ():
+            inner[:] = [name for name in inner if f"{place}/{name}" not in index.folders]
+            source = Folder(Path(place)).source() if MANIFEST in names else None
+            if not source or source.partition("/")[0] not in roots:
+                continue
+            homes = [path / source.partition("/")[2] for path in paths if path.is_dir()]
+            if any(home.is_file() and str(home) not in index.complete for home in homes):
+                continue  # the spec is there, but wrong for now
+            if self.check:
+                yield Generated(source, Path(place), "stale", [f"{place} has no spec any more"])
+            else:
+                kept = Folder(Path(place)).remove()
+                yield Generated(source, Path(place), "removed", [f"{place}/{n} is edited, so it stays" for n in kept])
+
+
+def _learn_reference_dtype(experiment: Experiment) -> None:
+    """Only running shows that the CPU lacks a dtype, so a small version of the op is run."""
+    spec, case = experiment.spec, bind(experiment.spec)
+    if case.framework == "torch" and not case.module_path and any("float16" in i.dtype for i in case.inputs):
+        clipped = {("inputs", i.name, "shape"): [min(size, 8) for size in i.shape] for i in case.inputs}
+        experiment.measure(spec if case.constructor else spec.edit(dict(clipped.items())))
+
+
+def _other_toolchain(old: str, new: str) -> str | None:
+    """The first line of minimal.mlir names the versions that made it."""
+    first = [text.partition("\n")[0] for text in (old, new)]
+    versions = [ir.VERSIONS.findall(line) for line in first]
+    differ = {name for name, _ in set(versions[0]) ^ set(versions[1])}
+    if not differ & {name for name, _ in versions[0]} & {name for name, _ in versions[1]}:
+        return None
+    old_text, new_text = (", ".join(map(" ".join, found)) for found in versions)
+    return f"minimal.mlir is from a different toolchain version ({old_text}; here {new_text})"
+
+

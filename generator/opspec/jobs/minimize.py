@@ -1,0 +1,205 @@
+"""`minimize`: the smallest case with the same failure."""
+
+import re
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from opspec.case.model import bind
+from opspec.case.numbers import Template
+from opspec.jobs import findings, simplify
+from opspec.jobs.experiment import Experiment
+from opspec.jobs.findings import Finding
+from opspec.jobs.lab import Lab
+from opspec.jobs.progress import Budget, Progress, silent
+from opspec.jobs.run import Result
+from opspec.jobs.spaces import shapes_of, space_of
+from opspec.report import insight
+from opspec.report.folder import Folder
+from opspec.search import minimize as search
+from opspec.search.history import Answer, History, OutOfBudget, Reply
+from opspec.search.space import Point
+from opspec.spec.model import Spec
+from opspec.trial.store import Store
+from opspec.verdict.failure import Failure
+from opspec.verdict.judge import matches
+from opspec.verdict.observation import Observation
+
+STORE = ".trials.sqlite"
+_HUNT = Budget(seconds=300)  # for a failure that the spec's own case does not show
+_PATIENCE = 20  # a neighbour this many times slower than the failure is a hang, not worth waiting for
+
+
+def minimize(
+    lab: Lab,
+    spec: Spec,
+    out: Path,
+    budget: Budget | None = None,
+    explore: int = search.EXPLORE,
+    rule: bool = False,
+    force: bool = False,
+    progress: Progress = silent,
+) -> Finding | Result:
+    """A Result if there is no such failure. On Ctrl-C the best case so far is written first."""
+    with Folder(out, force).locked(findings.FILES) as folder, Store(out / STORE) as store:
+        experiment = Experiment(lab, spec, store, scope="minimize")
+        found = Minimizer(experiment, experiment.spec, budget, progress).run(folder, explore, rule)
+        store.forget("minimize")
+        return found
+
+
+class Minimizer:
+    def __init__(
+        self, experiment: Experiment, spec: Spec, budget: Budget | None = None, progress: Progress = silent
+    ) -> None:
+        self.experiment, self.spec, self._progress = experiment, spec, progress
+        self._started = time.monotonic()
+        self._is_spent = (budget or Budget()).start()
+        self._expect = bind(spec).expect
+        self._first: Observation | None = None  # the first reproduction, which all others must equal
+        self._best: tuple[Spec, Observation] | None = None
+        self._smallest = ""
+        self._saw_pass = False
+
+    @property
+    def trials(self) -> int:
+        return self.experiment.trials
+
+    def run(
+        self, folder: Folder, explore: int = search.EXPLORE, rule: bool = False, known: Observation | None = None
+    ) -> Finding | Result:
+        try:
+            return self._run(folder, explore, rule, known)
+        except KeyboardInterrupt:
+            if self._best:
+                findings.write_unconfirmed(self.experiment, *self._best, folder)
+            raise
+
+    def _run(self, folder: Folder, explore: int, rule: bool, known: Observation | None) -> Finding | Result:
+        experiment = self.experiment
+        self._progress("running the spec's own case")
+        start = known or experiment.examine(self.spec, control=False)
+        if self._answer(self.spec, start).reply is not Reply.FAILS:
+            start = experiment.with_control(self.spec, start)
+            if start.obstacle or self._expect.passes:
+                return self._nothing(start)
+        original = experiment.finished(self.spec)
+        spec = simplify.as_constructor(experiment, self.spec, self.fails) if self._first else self.spec
+        spec = simplify.fewer_ops(experiment, spec, self.fails) if self._first else spec
+        template, history = self._history(spec, start)
+        if (point := self._hunt(history)) is None:
+            return self._nothing(start)
+        assert self._first and self._first.failure
+        history.space.shapes_only = not self._first.failure.has_message
+        search.shrink(history, point, bind(spec).seed, explore)
+        if not self._saw_pass and not known:
+            checked = experiment.with_control(spec, self._first)
+            if checked.obstacle:
+                return self._nothing(checked)
+        confirmed = self._confirm(template, history, point)
+        best = confirmed[0] if confirmed else history.failing[0]
+        notes = insight.of(history, best, rule, bind(spec).seed)
+        spec, seen = confirmed[1:] if confirmed else (template.fill(best), self._first)
+        self._progress("writing the result")
+        seconds = time.monotonic() - self._started
+        return findings.write(
+            experiment, original, spec, seen, folder, self.trials, seconds, confirmed is not None, notes
+        )
+
+    def _nothing(self, seen: Observation) -> Result:
+        result = replace(Result.of(self.spec, seen), seconds=time.monotonic() - self._started)
+        if result.exit_code > 1 and seen.obstacle:
+            return result
+        reason = "; ".join(filter(None, [result.reason, f"no such failure in {self.trials} trials"]))
+        return replace(result, exit_code=result.exit_code or 1, reason=reason)
+
+    def _history(self, spec: Spec, start: Observation) -> tuple[Template, History]:
+        template = Template(spec)
+        space = space_of(self.experiment, template, shapes_only=False)
+        history = History(space, lambda point: self._ask(template.fill(point)))
+        history.record(space.start, self._answer(spec, start))
+        return template, history
+
+    def _hunt(self, history: History) -> Point | None:
+        overall, hunt = self._is_spent, _HUNT.start()
+        self._is_spent = lambda trials: overall(trials) or hunt(trials)
+        try:
+            return search.find(history, bind(self.spec).seed)
+        finally:
+            self._is_spent = overall
+
+    def fails(self, spec: Spec) -> bool:
+        try:
+            return self._ask(spec).reply is Reply.FAILS
+        except OutOfBudget:
+            return False
+
+    def _ask(self, spec: Spec) -> Answer:
+        if self._is_spent(self.trials):
+            raise OutOfBudget
+        self._progress(f"trial {self.trials + 1}: {shapes_of(spec)}{self._smallest}")
+        timeout = until = None
+        if self._first and (failure := self._first.failure) and failure.kind != "timeout":
+            timeout = min(bind(spec).timeout, _PATIENCE * (self._first.seconds + 1))
+            until = "compile" if failure.stage == "compile" else None
+        return self._answer(spec, self.experiment.observe(spec, timeout=timeout, until=until))
+
+    def _answer(self, spec: Spec, seen: Observation) -> Answer:
+        if seen.clean:
+            self._saw_pass = True
+            return Answer(Reply.PASSES)
+        if not seen.finding or not self._is_same(seen.finding):
+            return Answer(Reply.INVALID if seen.obstacle and seen.obstacle.verdict == "invalid" else Reply.OTHER)
+        self._first = self._first or seen
+        if not self._best or _weight(spec) <= _weight(self._best[0]):
+            self._best, self._smallest = (spec, seen), f"; the smallest failing so far is {shapes_of(spec)}"
+        numbers = re.findall(r"(?<![\w.:])\d{1,18}(?![\w.]\w)", seen.finding.text if seen.finding.has_message else "")
+        return Answer(Reply.FAILS, tuple(map(int, numbers[:40])))
+
+    def _is_same(self, failure: Failure) -> bool:
+        if self._first and self._first.failure and failure.identity != self._first.failure.identity:
+            return False
+        return self._expect.passes or matches(self._expect, failure)
+
+    def _confirm(self, template: Template, history: History, start: Point) -> tuple[Point, Spec, Observation] | None:
+        """The smallest case whose script also fails alone, in a new process."""
+        simplified: dict[Point, list[Spec]] = {}
+        proven: dict[Point, tuple[Spec, Observation]] = {}
+
+        def run(point: Point) -> bool:
+            if point not in simplified:
+                spec = template.fill(point)
+                first = not simplified or history.is_flaky
+                simplified[point] = [self._simplified(spec, history) if first else spec, spec]
+            # From the third attempt on, the case as the search left it: perhaps a removal did matter.
+            specs = simplified[point]
+            spec = specs[0] if len(specs) < 4 or history.is_flaky else specs[1]
+            specs.append(spec)
+            self._progress(f"confirming {shapes_of(spec)} in a new process")
+            seen = self.experiment.confirm(spec, self._first)
+            if seen.finding and self._is_same(seen.finding):
+                proven[point] = spec, seen
+            return point in proven
+
+        point = search.confirm(history, start, bind(self.spec).seed, run)
+        return None if point is None else (point, *proven[point])
+
+    def _simplified(self, spec: Spec, history: History) -> Spec:
+        assert self._first and self._first.failure
+        if not self._first.failure.has_message:  # with only a symptom to go by, any change may be another bug
+            return spec
+        fewer = simplify.fewer_arguments(
+            self.experiment, spec, lambda other: any(self.fails(other) for _ in range(history.attempts))
+        )
+        if fewer.data["op"] == spec.data["op"]:
+            return fewer
+        # Without an argument such as `groups`, shapes that were invalid may be valid.
+        template, again = self._history(fewer, self._first)
+        floors = [h.space.size(h.space.lowest(h.failing[0], h.space.knobs))[0] for h in (again, history)]
+        if floors[0] < floors[1]:
+            search.shrink(again, again.space.start, 0, explore=0)
+        return template.fill(again.failing[0])
+
+
+def _weight(spec: Spec) -> int:
+    return sum(item.size for item in bind(spec).inputs)

@@ -1,0 +1,91 @@
+"""`run`: each spec's verdict."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from opspec.case.model import bind
+from opspec.errors import SpecError, Unavailable
+from opspec.jobs.experiment import Experiment
+from opspec.jobs.lab import Lab
+from opspec.jobs.load import Loaded
+from opspec.spec.model import Spec
+from opspec.verdict.failure import Failure
+from opspec.verdict.judge import exit_code, judge
+from opspec.verdict.observation import Observation
+
+
+@dataclass(frozen=True)
+class Result:
+    spec: str
+    verdict: str
+    exit_code: int  # 0 if the verdict is the expected one
+    failure: Failure | None = None
+    ran_on: str | None = None
+    seconds: float = 0
+    reason: str = ""
+    expects_pass: bool = False
+    log: str = field(default="", repr=False)
+
+    @classmethod
+    def of(cls, spec: Spec, seen: Observation) -> "Result":
+        expect = bind(spec).expect
+        verdict, reason = judge(expect, seen)
+        code, ran_on = exit_code(expect, verdict), seen.ran_on or None
+        return cls(spec.label, verdict, code, seen.failure, ran_on, seen.seconds, reason, expect.passes, seen.log)
+
+    @classmethod
+    def refused(cls, spec: str | Path, error: Exception | str) -> "Result":
+        return cls(str(spec), "unavailable" if isinstance(error, Unavailable) else "invalid", 2, reason=str(error))
+
+    @property
+    def status(self) -> str:
+        """The verdict in the words of a regression suite."""
+        if self.verdict == "passed":
+            without_card = self.ran_on in ("tt:mock", "tt:compile-only")
+            return "compiles" if without_card else "passing" if self.expects_pass else "fixed"
+        different = "newly failing" if self.expects_pass else "failing differently"
+        return {"reproduced": "still failing", "different": different}.get(self.verdict, self.verdict)
+
+    @property
+    def details(self) -> list[str]:
+        shown = self.failure and self.verdict in ("reproduced", "different")
+        return list(filter(None, [self.failure.headline if self.failure and shown else "", self.reason]))
+
+    @property
+    def summary(self) -> str:
+        return "; ".join([self.status, *self.details])
+
+    def to_json(self) -> dict[str, Any]:
+        failure = self.failure and {
+            "kind": self.failure.kind,
+            "stage": "build" if self.failure.stage == "trace" else self.failure.stage,
+            "signature": self.failure.signature,
+            "signal": self.failure.signal,
+            "message": self.failure.headline,
+        }
+        return {
+            "spec": self.spec,
+            "verdict": self.verdict,
+            "status": self.status,
+            "failure": failure,
+            "ran_on": self.ran_on,
+            "seconds": round(self.seconds, 3),
+            "reason": self.reason or None,
+        }
+
+
+def run(lab: Lab, spec: Spec) -> Result:
+    try:
+        experiment = Experiment(lab, spec)
+        return Result.of(spec, experiment.examine(experiment.spec))
+    except (SpecError, Unavailable) as error:
+        return Result.refused(spec.label, error)
+
+
+def run_all(lab: Lab, files: Iterable[Loaded]) -> Iterator[Result]:
+    def one(item: Spec | Loaded) -> Result:
+        return run(lab, item) if isinstance(item, Spec) else Result.refused(item.path, item.error or "")
+
+    return lab.map(one, [item for loaded in files for item in (loaded.specs or [loaded])])

@@ -1,0 +1,35 @@
+"""Joins a spec's numbers to the framework's word on which cases are valid."""
+
+import math
+
+from opspec.case.model import bind
+from opspec.case.numbers import Template
+from opspec.jobs.experiment import Experiment
+from opspec.jobs.validity import Measure
+from opspec.search.space import Point, Space
+from opspec.spec.model import Spec
+
+
+def space_of(experiment: Experiment, template: Template, shapes_only: bool) -> Space:
+    own = experiment.measure(template.spec)
+    # jax takes a window larger than its input and returns nothing, which is not the op any more.
+    gives_values = isinstance(own, Measure) and all(map(math.prod, own.outputs))
+
+    def measure(point: Point) -> int | None:
+        spec = template.fill(point)
+        if not template.allows(spec):
+            return None
+        sizes = [item.size for item in bind(spec).inputs]
+        found = experiment.measure(spec)
+        if not isinstance(found, Measure):
+            # If the framework cannot check even the spec's own case, only trials can tell.
+            return None if isinstance(own, Measure) else sum(sizes)
+        if gives_values and all(sizes) and not all(map(math.prod, found.outputs)):
+            return None
+        return sum(sizes) + found.parameters
+
+    return Space(template.numbers, measure, shapes_only)
+
+
+def shapes_of(spec: Spec) -> str:
+    return ", ".join("x".join(map(str, shape)) or "scalar" for shape in spec.shapes.values())

@@ -1,0 +1,1 @@
+"""What users read: result folders, reports and tables."""

@@ -1,0 +1,87 @@
+"""A campaign's report: one page that needs nothing else."""
+
+import math
+import os
+from importlib import resources
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
+
+import jinja2
+
+from opspec.case.model import bind
+from opspec.report.markdown import inputs_of
+from opspec.search.space import Knob
+
+if TYPE_CHECKING:
+    from opspec.jobs.fuzz import Campaign, Subject
+
+_WIDTH, _HEIGHT = 440, 220
+_NEUTRAL = ("passed", "invalid", "inconclusive", "unavailable")
+
+
+def report(campaign: "Campaign") -> str:
+    template = resources.files(__package__).joinpath("campaign.html").read_text()
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    findings = [
+        {
+            "finding": finding,
+            "op": (case := bind(finding.spec)).constructor or case.call or "MLIR",
+            "inputs": inputs_of(finding.spec),
+            "folder": quote(os.path.relpath(finding.out, campaign.out)),
+        }
+        for finding in sorted(campaign.findings, key=lambda finding: not finding.new)
+    ]
+    subjects = sorted(campaign.subjects, key=lambda subject: not subject.counts["failed"])
+    maps = [_map(subject) for subject in subjects]
+    return environment.from_string(template).render(
+        campaign=campaign, findings=findings, maps=maps, width=_WIDTH, height=_HEIGHT
+    )
+
+
+def _map(subject: "Subject") -> dict[str, Any]:
+    space, samples = subject.around.space, subject.samples
+    knobs = sorted(space.knobs, key=lambda knob: -_relevance(subject, knob))[:2]
+    signatures = list(dict.fromkeys(label for _, label in samples if label not in _NEUTRAL))
+    axes = [_Axis(space.name(k), [p[k[0]] for p, _ in samples], n) for k, n in zip(knobs, (_WIDTH, _HEIGHT), strict=False)]
+    dots = {
+        (
+            axes[0].place(point[knobs[0][0]]),
+            _HEIGHT - axes[1].place(point[knobs[1][0]]) if axes[1:] else _HEIGHT // 2,
+            label,
+        ): ", ".join(f"{space.name(knob)} = {point[knob[0]]}" for knob in space.knobs)
+        for point, label in (samples if knobs else ())
+    }
+    styles = {label: label for label in _NEUTRAL} | {s: f"failure{n % 5}" for n, s in enumerate(signatures)}
+    ordered = sorted(dots.items(), key=lambda item: item[0][2] in signatures)  # failures on top
+    return {
+        "subject": subject,
+        "axes": axes,
+        "dots": [(x, y, styles[label], title) for (x, y, label), title in ordered],
+        "legend": [(styles[label], label) for label in dict.fromkeys(label for _, label in samples)],
+    }
+
+
+def _relevance(subject: "Subject", knob: Knob) -> float:
+    """How well this number alone tells failing cases from the rest: by size, or by alignment."""
+    failed = [point[knob[0]] for point, label in subject.samples if label not in _NEUTRAL]
+    passed = [point[knob[0]] for point, label in subject.samples if label == "passed"]
+    if not failed or not passed:
+        return len(set(failed + passed))
+
+    def gap(test: Any) -> float:
+        return abs(sum(map(test, failed)) / len(failed) - sum(map(test, passed)) / len(passed))
+
+    limits = [gap(lambda value, limit=limit: value >= limit) for limit in sorted({*failed, *passed})[:200]]
+    return max(*limits, *(gap(lambda value, m=m: value % m == 0) for m in (2, 16, 32)))
+
+
+class _Axis:
+    """Logarithmic, with room for 0."""
+
+    def __init__(self, name: str, values: list[int], length: int) -> None:
+        self.name, self._length, self._top = name, length, math.log2(max(values, default=1) + 1) or 1
+        ticks = [0, *(4**n for n in range(32) if 4**n <= max(values, default=1))]
+        self.ticks = [(self.place(tick), tick) for tick in ticks]
+
+    def place(self, value: int) -> int:
+        return round(8 + (self._length - 16) * math.log2(value + 1) / self._top)

@@ -1,0 +1,63 @@
+"""report.md, ready to paste into a bug report."""
+
+import re
+from typing import TYPE_CHECKING
+
+from opspec.case.model import bind
+from opspec.spec.model import Spec
+
+if TYPE_CHECKING:
+    from opspec.jobs.findings import Finding
+
+INTERRUPTED = """\
+# Interrupted
+
+This is the smallest failing case found before the run was stopped. It is not confirmed.
+Run the same command again to go on from there.
+"""
+
+
+def report(finding: "Finding", original: Spec, script: str, versions: dict[str, str]) -> str:
+    case, failure, ran_on = bind(finding.spec), finding.result.failure, finding.result.ran_on
+    assert failure
+    op = case.constructor or case.call or "an MLIR module"
+    same = "the same error" if failure.has_message else "the same symptom (there is no message to compare)"
+    facts = [
+        f"Inputs: {_code(inputs_of(finding.spec))}; {finding.elements} elements with the parameters.",
+        f"Reduced from {_code(inputs_of(original))}, with {same}. No smaller case found in {finding.trials} trials.",
+        *(["Confirmed by running the script below alone, in a new process."] if finding.confirmed else []),
+        *finding.insight.sentences(),
+        *finding.notes,
+    ]
+    if ran_on in ("tt:mock", "tt:compile-only"):
+        facts.append("No card was used; numerics, hangs and crashes on the device are untested.")
+    symptom = f"Kind: {failure.kind}, at the {failure.stage} stage" + (f", {failure.signal}" if failure.signal else "")
+    sections = [
+        f"# {_code(op.splitlines()[-1])} fails on {ran_on}",
+        _block(case.description, "text") if case.description else "",
+        f"Source: {_code(case.source)}" if case.source else "",
+        "\n".join(f"- {' '.join(fact.split()).replace('<', '&lt;') if '`' not in fact else fact}" for fact in facts),
+        f"## Failure\n\n{symptom}",
+        _block("\n".join(failure.text.strip().splitlines()[:20]), "text") if failure.text else "",
+        "## To reproduce\n\nRun `python repro.py`. The IR is in `minimal.mlir`, the output in `minimal.log`.",
+        _block(script, "python"),
+        "## Versions\n\n" + "\n".join(f"- {name} {version}" for name, version in versions.items()),
+    ]
+    return "\n\n".join(filter(None, sections)) + "\n"
+
+
+def inputs_of(spec: Spec) -> str:
+    return ", ".join(f"{item.name}: {item.dtype}{list(item.shape)}" for item in bind(spec).inputs)
+
+
+def _fence(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _code(text: str) -> str:
+    fence, pad = _fence(text, 1), " " * ("`" in text)
+    return f"{fence}{pad}{' '.join(text.split())}{pad}{fence}"
+
+
+def _block(text: str, language: str) -> str:
+    return f"{_fence(text, 3)}{language}\n{text.strip()}\n{_fence(text, 3)}"
