@@ -44,7 +44,7 @@ def opspec(oracle, start):
     history.ask(start)
     if not (found := minimize.find(history, 0)):
         return start
-    minimize.shrink(history, found, 0, minimize.EXPLORE)
+    minimize.shrink(history, found, 0)
     return minimize.confirm(history, found, 0, oracle.fails) or start
 
 

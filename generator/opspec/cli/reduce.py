@@ -41,7 +41,7 @@ def show(found: "Finding | Result", console: Console) -> int:
 @options.spec
 @options.out
 @click.option("--budget", help="Stop after this time (10m) or number of trials, and confirm the best so far.")
-@click.option("--explore", type=click.IntRange(0), default=1, show_default=True, help="Hypothesis trials below the best case.")
+@click.option("--explore", type=click.IntRange(0), default=0, help="More trials that Hypothesis may draw below the best case.")
 @click.option("--rule", is_flag=True, help="Spend more trials on a rule for which shapes fail.")
 @options.force
 @options.console

@@ -11,7 +11,7 @@ import types
 from typing import Any
 
 FOLDER = ""  # this child's own; the server removes it
-_heads: dict[str, dict[str, Any]] = {}
+_done: dict[str, dict[str, Any]] = {}
 
 
 def _place(text: str, files: dict[str, str]) -> str:
@@ -33,7 +33,7 @@ def run_plain(text: str, files: dict[str, str], private_tmp: bool) -> None:
 
 
 def run(
-    text: str, head: str, files: dict[str, str], private_tmp: bool, hooks: dict[str, tuple[str, dict[str, Any]]]
+    text: str, once: str, files: dict[str, str], private_tmp: bool, hooks: dict[str, tuple[str, dict[str, Any]]]
 ) -> dict[str, Any]:
     """Gives the exit status, and what the hook `passed` or `failed` makes of the script's variables."""
     path = _place(text, files)
@@ -48,14 +48,16 @@ def run(
     variables["__file__"] = path
     status = 0
     try:
-        # The head imports and opens devices, which happens once in any process.
-        if head not in _heads:
-            exec(compile(head, path, "exec"), variables)
-            _heads.clear()
-            _heads[head] = dict(variables)
-        variables.update(_heads[head])
+        start, _, rest = text.partition(once) if once else ("", "", text)
+        exec(compile(start, path, "exec"), variables)
+        if once and once not in _done:  # it opens a device or loads a model, as any process does once
+            before = set(variables)
+            exec(compile("\n" * start.count("\n") + once, path, "exec"), variables)
+            _done.clear()
+            _done[once] = {name: variables[name] for name in variables.keys() - before}
+        variables.update(_done.get(once, {}))
         _hook(hooks, "before")
-        exec(compile("\n" * head.count("\n") + text[len(head) :], path, "exec"), variables)
+        exec(compile("\n" * (start + once).count("\n") + rest, path, "exec"), variables)
     except SystemExit as exit_:
         status = exit_.code if isinstance(exit_.code, int) else int(exit_.code is not None)
     except BaseException as error:
@@ -63,7 +65,7 @@ def run(
         traceback.print_exception(type(error), error, error.__traceback__ and error.__traceback__.tb_next)
     found = _hook(hooks, "failed" if status else "passed", variables)
     variables.clear()
-    gc.collect(1)
+    gc.collect(2 if status else 1)  # a traceback's cycles hold on to device memory
     return {"status": status, "found": found}
 
 

@@ -13,8 +13,7 @@ def reset() -> None:
         torch._dynamo.reset()
         torch._dynamo.utils.counters.clear()
     if (xla := sys.modules.get("torch_xla")) and xla._XLAC._xla_runtime_is_initialized():
-        xla._XLAC._clear_xla_counters()
-        xla.runtime.clear_computation_cache()
+        xla._XLAC._clear_xla_counters()  # its cache holds only graphs that compiled, so it can stay
 
 
 def bypassed(variables: dict[str, Any], compiled: bool) -> str | None:

@@ -93,7 +93,7 @@ class Lab:
         job = Job(
             self.host(script),
             "script.run",
-            _arguments(script) | {"head": script.head, "hooks": hooks},
+            _arguments(script) | {"once": script.once, "hooks": hooks},
             lane="trial",
             owner=owner,
             preload=_preload(script),
@@ -119,7 +119,7 @@ class Lab:
         job = Job(
             self.host(shared),
             "script.run",
-            _arguments(script) | {"head": script.head, "hooks": hooks},
+            _arguments(script) | {"once": script.once, "hooks": hooks},
             owner=_query_owner(script),
             preload=_preload(shared),
             timeout=max(script.case.timeout, 120),

@@ -35,7 +35,7 @@ def minimize(
     spec: Spec,
     out: Path,
     budget: Budget | None = None,
-    explore: int = search.EXPLORE,
+    explore: int = 0,
     rule: bool = False,
     force: bool = False,
     progress: Progress = silent,
@@ -66,7 +66,7 @@ class Minimizer:
         return self.experiment.trials
 
     def run(
-        self, folder: Folder, explore: int = search.EXPLORE, rule: bool = False, known: Observation | None = None
+        self, folder: Folder, explore: int = 0, rule: bool = False, known: Observation | None = None
     ) -> Finding | Result:
         try:
             return self._run(folder, explore, rule, known)
@@ -197,7 +197,7 @@ class Minimizer:
         template, again = self._history(fewer, self._first)
         floors = [h.space.size(h.space.lowest(h.failing[0], h.space.knobs))[0] for h in (again, history)]
         if floors[0] < floors[1]:
-            search.shrink(again, again.space.start, 0, explore=0)
+            search.shrink(again, again.space.start, 0)
         return template.fill(again.failing[0])
 
 

@@ -111,9 +111,13 @@ class Script:
         """The top-level modules that it imports."""
         return sorted({statement.split()[1].partition(".")[0] for statement in self.imports})
 
+    @property
+    def once(self) -> str:
+        """The part of the text that a worker runs only in its first trial."""
+        return _join(self.setup)
+
     @cached_property
-    def head(self) -> str:
-        """The text up to the first statement that belongs to one trial alone."""
+    def text(self) -> str:
         local = [name for name in self.packages if imports.is_local(name, self.case.folder)]
         standard, *others = import_groups(self.imports, local)
         env = "\n".join(f"os.environ[{literal(k)}] = {literal(v)}" for k, v in self.env.items())
@@ -121,11 +125,7 @@ class Script:
         if self.preamble:
             others = ["\n".join(f"{line}  # noqa: E402" for line in group.splitlines()) for group in others]
         top = [self._metadata(), self._docstring(), standard, self.preamble, env]
-        return _join([*top, *others, here, *self.setup])
-
-    @cached_property
-    def text(self) -> str:
-        return _join([*self.helpers, *self.blocks], start=self.head) + "\n"
+        return _join([*top, *others, here, *self.setup, *self.helpers, *self.blocks]) + "\n"
 
     def split_at(self, stage: str) -> tuple[str, str]:
         """The text before a stage, and the stage's own lines."""
@@ -147,8 +147,8 @@ class Script:
         return f"# /// script\n# dependencies = {literal(sorted([*names, *self.requires]))}\n# ///"
 
 
-def _join(blocks: list[str], start: str = "") -> str:
-    text, after_def = start, False
+def _join(blocks: list[str]) -> str:
+    text, after_def = "", False
     for block in filter(None, blocks):
         is_def = block.startswith("def ")
         text += ("" if not text else "\n\n\n" if is_def or after_def else "\n\n") + block

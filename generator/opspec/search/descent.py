@@ -2,40 +2,43 @@
 
 import itertools
 import math
-from collections import defaultdict
 
-from opspec.search import threshold
-from opspec.search.history import History, Reply
+from opspec.search.history import History
+from opspec.search.line import LineSearch
 from opspec.search.space import Knob, Line, Point, divisors, put
 
-_MASKED = 0.1  # the chance that another failure hides this one
-_MOST_INVALID = 100  # in one line; beyond this, valid values are too rare to guess
+_GAIN = 0.94  # a trade between equals is tried at this share of the product; less gain is not worth a search
+_TILES = (8, 16, 32, 64, 128)
+_RATIOS = (1, 2, 3, 4, 8, 16, 32, 64)
 
 
 class Descent:
     def __init__(self, history: History, start: Point) -> None:
         self.history, self.space = history, history.space
         self.start = self.point = start
-        self._traded: set[frozenset[Knob]] = set()
-        self._even_trades_pay = True
+        self._factors: set[Knob] = set()  # the failure needs their product, not any one of them
+        self._pinned: set[Knob] = set()  # probably at their least value already
+        self._settled: dict[Knob, Point] = {}  # where each knob's last search ended
 
     def run(self) -> None:
+        self._settled.clear()
         self._drop(self.space.knobs)
         self._gather()
         self._sweep()
-        while self._trade() or self._scale():
+        while self._trade():
             self._sweep()
         shaped = self.point
         self._drop(self.space.arguments)
         for knob in self.space.arguments:
             self._lower(knob)
-        if self.point != shaped:
+        if self.point != shaped:  # a smaller window or k may leave room for smaller inputs
+            self._settled.clear()
             self._sweep()
         self._balance()
         self._untie()
 
-    def _take(self, point: Point) -> bool:
-        if point == self.point or not self.space.is_valid(point) or not self.history.fails(point):
+    def _take(self, point: Point | None) -> bool:
+        if not point or point == self.point or not self.space.is_valid(point) or not self.history.fails(point):
             return False
         self.point = point
         return True
@@ -43,16 +46,19 @@ class Descent:
     def _value(self, knob: Knob) -> int:
         return self.point[knob[0]]
 
-    def _raised(self) -> list[Knob]:
+    def _raised(self, knobs: list[Knob] | None = None) -> list[Knob]:
         """The knobs above their floor: those that the failure needs, as far as is known."""
-        return [knob for knob in self.space.knobs if self.space.lowest(self.point, [knob]) != self.point]
+        knobs = self.space.knobs if knobs is None else knobs
+        return [knob for knob in knobs if self.space.lowest(self.point, [knob]) != self.point]
 
     def _drop(self, knobs: list[Knob]) -> None:
         """Takes many numbers to their floor at once. Most bugs need one or two, and often large ones."""
-        knobs = [knob for knob in knobs if self.space.lowest(self.point, [knob]) != self.point]
-        self._drop_halves(sorted(knobs, key=self._value), whole_first=len(knobs) > 5 or knobs == self.space.arguments)
+        raised = sorted(self._raised(knobs), key=self._value)
+        self._drop_halves(raised, whole_first=knobs is self.space.arguments)
 
     def _drop_halves(self, knobs: list[Knob], whole_first: bool) -> None:
+        if len(knobs) == 1 and knobs == self._raised() and self._value(knobs[0]) > 4:
+            return  # the last one is probably needed, and its own search tries the floor in due course
         if (whole_first or len(knobs) == 1) and self._take(self.space.lowest(self.point, knobs)):
             return
         if len(knobs) > 1:
@@ -62,117 +68,109 @@ class Descent:
 
     def _gather(self) -> None:
         """If the failure needs a product, one long dimension takes one search instead of several."""
-        first, *others = self._raised() or [()]
-        for knob in others:
-            if (point := self._exchanged(knob, first)) and not self._take(point):
-                return
+        raised = self._raised()
+        for earlier, later in reversed(list(itertools.pairwise(raised))):
+            self._exchange(later, earlier)
+        # Padding makes the last dimensions count for more, so length does most in the first.
+        if heaviest := next((knob for knob in self._raised() if knob in self._factors), None):
+            first = next(knob for knob in self.space.knobs if self.start[knob[0]] > 0)
+            if first not in raised:
+                self._exchange(heaviest, first)
+        for knob, other in itertools.permutations(self._raised(), 2):
+            if {knob, other} & self._factors and self._is_smaller(self._exchanged(knob, other), _GAIN):
+                self._exchange(knob, other)
+
+    def _exchange(self, knob: Knob, other: Knob) -> None:
+        if self._take(self._exchanged(knob, other) or self._exchanged(other, knob)):
+            self._factors |= {knob, other}
+
+    def _is_smaller(self, point: Point | None, share: float) -> bool:
+        return bool(point and self.space.size(point)[0] < share * self.space.size(self.point)[0])
 
     def _sweep(self) -> None:
-        before = None
-        for round_ in itertools.count():
-            if before == self.point:
-                return
-            if round_ == 2:  # they keep making room for each other, as in a ratio
-                self._scale(stuck_only=False)
-            before = self.point
-            for knob in sorted(self.space.knobs, key=self._value):
-                self._lower(knob)
+        factors = [knob for knob in self._raised() if knob in self._factors and knob not in self._settled]
+        equals = [k for k in self._raised() if sum(self._value(k) == self._value(o) for o in self._raised()) > 1]
+        if not self._settled:
+            self._scale(factors if len(factors) > 1 else equals[:2], sure=True)
+        while pending := [knob for knob in self.space.knobs if self._may_move(knob)]:
+            knob = min(pending, key=self._value)
+            before, again = self._value(knob), knob in self._settled
+            self._lower(knob)
+            # Stuck where it began, or freed again by another: either way they may have to move together.
+            if (self._value(knob) == before) != again and knob in self._raised() and knob not in self._pinned:
+                for other in self._raised():
+                    if other != knob and (again or other not in self._settled):
+                        self._scale([knob, other], sure=False)
 
-    def _lower(self, knob: Knob, hunch: int | None = None) -> None:
+    def _may_move(self, knob: Knob) -> bool:
+        """Not searched yet; or held up, by validity or by a ratio, by a number that has shrunk since."""
+        if (then := self._settled.get(knob)) is None:
+            return True
+        if then == self.point:
+            return False
+        value, shrunk = self._value(knob), [a for a, b in zip(then, self.point, strict=True) if a > b]
+        if self.space.lowest(then, [knob]) == then:
+            return self.space.lowest(self.point, [knob]) != self.point or bool(self.space.joint_line(self.point, knob))
+        return any(abs(value - was * ratio) <= 1 or abs(value - was / ratio) <= 1 for was in shrunk for ratio in _RATIOS)
+
+    def _lower(self, knob: Knob, hints: dict[int, float] | None = None) -> None:
         line = self.space.line(self.point, knob)
-        self._search(knob, line, hunch)
+        hints = hints or ({line.value: 12} if knob in self._pinned else {})
+        self._search(knob, line, hints)
         if self._value(knob) == line.floor and (joint := self.space.joint_line(self.point, knob)):
-            self._search(knob, joint)
+            self._search(knob, joint, {joint.floor: 1})
+        self._settled[knob] = self.point
 
-    def _search(self, knob: Knob, line: Line, hunch: int | None = None) -> None:
-        if line.floor >= line.value or self.space.size(line.at(line.floor)) >= self.space.size(self.point):
+    def _search(self, knob: Knob, line: Line, hints: dict[int, float]) -> None:
+        if line.floor < line.value and self.space.size(line.at(line.floor)) < self.space.size(self.point):
+            self.point = LineSearch(self.history, knob, line, hints, is_product=knob in self._factors).run()
+
+    def _scale(self, knobs: list[Knob], sure: bool) -> None:
+        """Shrinks numbers together, for a failure that needs them equal, in a ratio, or as a product."""
+        if len(knobs) < 2 or not all(map(self._value, knobs)):
             return
-        history, place = self.history, knob[0]
-        hunch = hunch or self._hunch(knob, line)
-        earlier = [point[place] for point in history.numbers if point[place] >= line.value]
-        top = max(line.value, self.start[place]) if hunch is None else line.value
-
-        def is_open(value: int) -> bool:
-            point = line.at(value)
-            return not history.is_settled(point) and self.space.size(point) < self.space.size(self.point)
-
-        for _ in range(_MOST_INVALID + 200):
-            on_line = {p[place]: p for p in history.replies if line.at(p[place]) == p}
-            failing = [value for value, point in on_line.items() if history.has_failed(point) and value >= line.floor]
-            self.point = line.at(min(failing))
-            misses = {value: self._miss(point) for value, point in on_line.items() if value < min(failing)}
-            prior = threshold.Prior(line.floor, top, self._hints(knob, line, [on_line[v] for v in failing]))
-            known = failing if hunch is None else [*failing, *earlier]
-            if (value := threshold.next_value(line, prior, known, misses, hunch, is_open)) is None:
-                return
-            history.ask(line.at(value))
-
-    def _miss(self, point: Point) -> float:
-        replies = self.history.replies[point]
-        return self.history.miss ** replies[Reply.PASSES] * (_MASKED if replies[Reply.OTHER] else 1)
-
-    def _hunch(self, knob: Knob, line: Line) -> int | None:
-        """The largest value that passed while every other number was at least as large as now."""
-        values = [
-            point[knob[0]]
-            for point in self.history.passing
-            if line.floor < point[knob[0]] < line.value
-            and (here := line.at(point[knob[0]])) != point
-            and all(a >= b for a, b in zip(point, here, strict=True))
-            and self.history.is_settled(point)
-        ]
-        return max(values, default=None)
-
-    def _hints(self, knob: Knob, line: Line, failing: list[Point]) -> dict[int, float]:
-        """Thresholds that this case in particular suggests."""
-        hints: dict[int, float] = defaultdict(float)
-        hints[line.floor] += 0.3
-        hints[line.value] += 0.06  # it may be the only failing value
-        others = {self._value(other) for other in self.space.knobs if other != knob} - {0, 1}
-        for other in others:
-            for factor in (1, 2, 3, 4, 8, 16):
-                hints[other * factor] += 0.01
-                hints[other * factor + 1] += 0.01
-        # An error that gives a need and a limit: the limit is reached in proportion.
-        for point in sorted(failing, key=lambda point: point[knob[0]])[:2]:
-            numbers = sorted(set(self.history.numbers[point]) - {0, 1})[-6:]
-            pairs = list(itertools.combinations(numbers, 2))
-            for limit, need in pairs:
-                exact, rest = divmod(point[knob[0]] * limit, need)
-                fits = need % point[knob[0]] == 0 if point[knob[0]] else False
-                weight = (2 if fits else 0.3) / len(pairs)
-                hints[exact + 1] += weight
-                hints[exact] += weight * 0.3 * (not rest)
-        return hints
+        line = self.space.scaling(self.point, knobs, exact=not self._factors.issuperset(knobs))
+        if line.floor < line.value and (sure or self._take(line.at(line.value - line.step))):
+            before = self.point
+            self._search(knobs[0], line, {})
+            if self._factors.issuperset(knobs):
+                self._settled |= dict.fromkeys(knobs, self.point)
+            elif self.point != before or not sure:
+                self._pinned |= set(knobs)
 
     def _nearest_miss(self, knob: Knob) -> int | None:
-        place = knob[0]
-        tried = (p[place] for p in self.history.replies if put(self.point, {knob: p[place]}) == p)
+        then, place = self._settled.get(knob, self.point), knob[0]
+        tried = (point[place] for point in self.history.replies if put(then, {knob: point[place]}) == point)
         return max((value for value in tried if value < self._value(knob)), default=None)
 
     def _trade(self) -> bool:
-        """Gives up some of one dimension for more of another: products, tile padding, one or the other."""
-        for knob in self._raised():
-            if (miss := self._nearest_miss(knob)) is None:
+        """Gives up some of one dimension for more of another: tile padding, a product, one or the other."""
+        raised = self._raised()
+        for knob in raised:
+            value, miss = self._value(knob), self._nearest_miss(knob)
+            if miss is None:
                 continue
-            options = [
-                (other, point)
-                for other in self.space.knobs
-                if other != knob and self.start[other[0]] > 0 and (point := self._exchanged(knob, other))
-                if self.space.size(point)[0] < self.space.size(self.point)[0]
-                or (self._even_trades_pay and frozenset((knob, other)) not in self._traded)
-            ]
-            options = [(other, point) for other, point in options if not self.history.is_settled(point)]
-            if len(options) > 1 and not self._depends_on_others(knob, miss):
+            padded = value % _TILES[0] == 1
+            others = [other for other in self.space.knobs if other != knob and self.start[other[0]] > 0]
+            cheaper = {o: p for o in others if self._is_smaller(p := self._exchanged(knob, o), _GAIN)}
+            worth_asking = cheaper or padded or (len(raised) == 1 and knob not in self._factors)
+            if not worth_asking or not (knob in self._factors or self._depends_on_others(knob, miss)):
                 continue
-            for other, point in options:
-                before, hunch = self.space.size(self.point)[0], point[other[0]] * miss // self._value(knob)
-                if not self.history.is_covered(point) and self._take(point):
-                    self._traded.add(frozenset((knob, other)))
-                    self._lower(other, hunch)
-                    self._even_trades_pay = self.space.size(self.point)[0] < 0.95 * before
+            for other in sorted(others, key=lambda other: other not in cheaper):
+                point = cheaper.get(other) or self._exchanged(knob, other, _GAIN)
+                untried = point and self._is_smaller(point, 1) and not self.history.is_covered(point)
+                if point and untried and self._take(point):
+                    self._follow_trade(knob, other, value, padded, exact=other in cheaper)
                     return True
         return False
+
+    def _follow_trade(self, knob: Knob, other: Knob, value: int, padded: bool, exact: bool) -> None:
+        if exact:  # the product was at its least, and is about the same
+            self._factors |= {knob, other}
+            self._settled |= dict.fromkeys((knob, other), self.point)
+            return
+        whole = self._settled.get(other, self.point)[other[0]] if self._value(knob) == 1 else 1
+        self._lower(other, {(value - 1) // tile * max(whole, 1) + 1: 0.5 for tile in _TILES if padded})
 
     def _depends_on_others(self, knob: Knob, miss: int) -> bool:
         """One trial: does a value that just passed fail once the other numbers are large again?"""
@@ -182,10 +180,10 @@ class Descent:
                 roomy = self.space.near(roomy, other, max(self.start[other[0]], self._value(other), 2))
         return self.space.is_valid(roomy) and not self.history.is_covered(roomy) and self.history.fails(roomy)
 
-    def _exchanged(self, knob: Knob, other: Knob) -> Point | None:
-        """The smallest case with less of `knob` and the same product, unless it is larger than now."""
+    def _exchanged(self, knob: Knob, other: Knob, share: float = 1) -> Point | None:
+        """The smallest case with less of `knob` and this share of the product, unless it is larger than now."""
         line = self.space.line(self.point, knob)
-        product = line.value * self._value(other)
+        product = int(line.value * self._value(other) * share)
 
         def at(value: int) -> Point:
             return self.space.near(line.at(value), other, -(-product // value))
@@ -198,22 +196,15 @@ class Descent:
         values = {floor, math.isqrt(product), *(line.value >> shift for shift in range(1, line.value.bit_length()))}
         values = {-(-value // step) * step for value in values}
         best = min((value for value in values if floor <= value < line.value), key=cost, default=None)
-        return at(best) if best and cost(best)[0] <= self.space.size(self.point)[0] else None
-
-    def _scale(self, stuck_only: bool = True) -> bool:
-        """Shrinks numbers together, for a failure that needs them equal or in a ratio."""
-        knobs = [knob for knob in self._raised() if not stuck_only or self._value(knob) == self.start[knob[0]]]
-        before = self.point
-        for group in [knobs] if len(knobs) == 2 else [knobs, *map(list, itertools.combinations(knobs[:4], 2))]:
-            if len(group) > 1 and all(map(self._value, group)) and self.point == before:
-                self._search(group[0], self.space.scaling(self.point, group))
-        return self.point != before
+        return at(best) if best and product and cost(best)[0] <= self.space.size(self.point)[0] else None
 
     def _balance(self) -> None:
         """Among cases with as many elements, the smallest sum of dimensions."""
-        for knob, other in map(sorted, self._traded):
-            product = self._value(knob) * self._value(other)
-            points = [put(self.point, {knob: d, other: product // d}) for d in divisors(product)]
+        heaviest = max(sorted(self._factors), key=self._value, default=None)
+        for other in sorted(self._factors - {heaviest})[-1:] if heaviest else ():
+            assert heaviest
+            product = self._value(heaviest) * self._value(other)
+            points = [put(self.point, {heaviest: d, other: product // d}) for d in divisors(product)]
             if points and self.space.size(best := min(points, key=self.space.size)) < self.space.size(self.point):
                 self._take(best)
 

@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterator
 from opspec.search.descent import Descent
 from opspec.search.history import Answer, History, OutOfBudget, Reply
 from opspec.search.space import Point
+from opspec.search.threshold import is_round
 
 _START_RETRIES = 3  # a failure that shows half the time then goes unseen once in sixteen
 _RATE_RUNS = 6
 _CONFIRM_ATTEMPTS = 4
 _FALLBACKS = 5
 HUNT_TRIALS = 300
-EXPLORE = 1  # trials below the best case; each finds a smaller one about once in fifty
+_LOOKS_BELOW = 2
 
 
 def find(history: History, seed: int) -> Point | None:
@@ -32,7 +33,7 @@ def find(history: History, seed: int) -> Point | None:
     return None
 
 
-def shrink(history: History, start: Point, seed: int, explore: int) -> None:
+def shrink(history: History, start: Point, seed: int, explore: int = 0) -> None:
     """Leaves the smallest case that it finds at the head of `history.failing`."""
     with contextlib.suppress(OutOfBudget):
         descent = Descent(history, start)
@@ -59,7 +60,7 @@ def confirm(history: History, start: Point, seed: int, run: Callable[[Point], bo
             history.record(best, Answer(reply, history.numbers[best]))
         if knew_flaky or not misses:
             return best
-        shrink(history, start, seed, explore=0)  # it is flaky, so some of the passes were luck
+        shrink(history, start, seed)  # it is flaky, so some of the passes were luck
         if history.failing[0] == best:
             return best
     larger = history.failing[1:]
@@ -83,21 +84,34 @@ def _measure_rate(history: History, point: Point) -> bool:
 
 def _retry_nearest_pass(history: History) -> None:
     """If the failure is flaky, the pass that ended the descent is the likeliest to have been luck."""
-    point = nearest_pass(history, history.failing[0])
-    if point and not history.is_flaky and history.replies[point].total() == 1:
-        history.ask(point)
+    best = history.failing[0]
+    point = nearest_pass(history, best)
+    if not point or history.is_flaky or history.replies[point].total() > 1:
+        return
+    # A larger case that passed has made the same test; and a limit at a round number is no accident.
+    twins = [p for p in history.passing if p != point and all(a >= b for a, b in zip(p, point, strict=True))]
+    odd = any(a != b and not (is_round(a) or is_round(a - 1)) for a, b in zip(best, point, strict=True))
+    for _ in range((not twins) + odd):
+        if history.ask(point) is Reply.FAILS:
+            return
 
 
-def _look_below(history: History, start: Point, seed: int, trials: int) -> Point | None:
-    """Hypothesis draws cases smaller than the best, unlike any that passed, to escape a local minimum."""
+def _look_below(history: History, start: Point, seed: int, explore: int) -> Point | None:
+    """Hypothesis draws cases smaller than the best, to escape a local minimum.
+
+    Unasked, it tries only those within the spec's own sizes that no pass speaks against.
+    """
     space, best = history.space, history.failing[0]
     most = (space.elements(best) or 0) - 1
-    if not trials or space.size(space.lowest(best, space.knobs))[0] > most:
+    if space.size(space.lowest(best, space.knobs))[0] > most:
         return None
-    drawn = itertools.islice(_unseen(history, start, seed, most), 10 * trials)
-    fresh = [point for point in drawn if space.size(point)[0] <= most and not history.is_covered(point)]
-    largest = sorted(fresh, key=space.size, reverse=True)[:trials]
-    return next((point for point in largest if history.ask(point) is Reply.FAILS), None)
+    drawn = itertools.islice(_unseen(history, start, seed, most), 15 + 2 * explore)
+    smaller = sorted((point for point in drawn if space.size(point)[0] <= most), key=space.size, reverse=True)
+    inside = [point for point in smaller if all(a <= b for a, b in zip(point, start, strict=True))]
+    idle = [knob for knob in space.knobs if space.lowest(best, [knob]) == best]
+    likely = [point for point in inside if not history.is_covered(space.lowest(point, idle))][:_LOOKS_BELOW]
+    chosen = likely + [point for point in smaller if point not in likely][:explore]
+    return next((point for point in chosen if history.ask(point) is Reply.FAILS), None)
 
 
 def _unseen(history: History, around: Point, seed: int, most: int | None = None) -> Iterator[Point]:

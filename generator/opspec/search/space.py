@@ -119,14 +119,15 @@ class Space:
             return Line(at, value, value)
         return self._line(at, value, low, self.step(point, knob))
 
-    def scaling(self, point: Point, knobs: Sequence[Knob]) -> Line:
+    def scaling(self, point: Point, knobs: Sequence[Knob], exact: bool = True) -> Line:
         """All the knobs in proportion, counted by the first."""
         values = [point[knob[0]] for knob in knobs]
+        step = values[0] // math.gcd(*values) if exact else 1
 
         def at(value: int) -> Point:
             return put(point, {knob: was * value // values[0] for knob, was in zip(knobs, values, strict=True)})
 
-        return self._line(at, values[0], max(self.low(knobs[0]), 1), values[0] // math.gcd(*values))
+        return self._line(at, values[0], max(self.low(knobs[0]), 1), step)
 
     def joint_line(self, point: Point, knob: Knob) -> Line | None:
         """For a knob that cannot go lower alone: the fewest others that must come along."""

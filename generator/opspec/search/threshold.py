@@ -11,11 +11,22 @@ import itertools
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from opspec.search.space import Line, divisors
 
-GIVE_UP = 0.025  # stop when no smaller value is likelier than this to fail
-_RESOLUTION = 50_000  # exact below this; above it, to one part in this many
+# The search stops when no smaller value is likelier than this to fail; one within 5% must be likelier.
+_GIVE_UP, _GIVE_UP_NEAR = 0.03, 0.12
+# One dimension is found exactly below this, and above it to one part in this many; a product to 1%.
+_RESOLUTION, _PRODUCT_RESOLUTION = 50_000, 100
+_WINDOW = 0.05  # the chance of a miss above a failing value that a theory does not foresee
+
+
+class Evidence(NamedTuple):
+    failing: Sequence[int]
+    misses: Mapping[int, float]  # a value that did not fail: the chance of that, were it a failing value
+    hunch: int | None  # trials off this line suggest that nothing fails up to here
+    is_product: bool
 
 
 @dataclass(frozen=True)
@@ -81,6 +92,10 @@ class Prior:
         return 0.35 * smooth + self._sums[bisect.bisect_right(self._values, value)]
 
 
+def is_round(value: int) -> bool:
+    return any(number == value and weight >= 1 for number, weight in _round_numbers(value))
+
+
 def _round_numbers(top: int) -> Iterator[tuple[int, float]]:
     for base, weights in (
         (2, {1: 6, 3: 1.2, 5: 0.3, 7: 0.2}),
@@ -130,36 +145,33 @@ class Theory:
             yield from itertools.islice((x for x in scan if x >= 0 and kind.allows(x)), 1)
 
 
-def next_value(
-    line: Line,
-    prior: Prior,
-    failing: Sequence[int],
-    misses: Mapping[int, float],
-    hunch: int | None,
-    is_open: Callable[[int], bool],
-) -> int | None:
-    """The value to try, or None if nothing below the least failing one is worth a trial.
-
-    `misses` maps a value that did not fail to the chance of that, had it been a failing value.
-    `hunch` is a value below which other trials suggest that nothing fails.
-    """
+def candidates(line: Line, prior: Prior, evidence: Evidence) -> list[int]:
+    """The values worth a trial, the most telling first."""
+    failing, misses, hunch, is_product = evidence
     top = min(failing)
     weighted = []
-    bounds = {line.floor - 1: 1.0} if hunch is None or hunch < line.floor else {line.floor - 1: 0.15, hunch: 0.85}
-    for above, share in bounds.items():
-        if (room := prior.upto(top) - prior.upto(above)) > 0:
-            theories = (Theory(kind, prior, misses, top, above) for kind in filters(failing))
-            weighted += [(theory, theory.kind.weight * share / room) for theory in theories]
+    bounds = {line.floor - 1: 0.15, hunch: 0.85} if hunch and hunch < top else {line.floor - 1: 1.0}
+    for kind in filters(failing):
+        weight = kind.weight * (0.2 if is_product and kind.weight < 1 else 1)
+        weight *= math.prod(max(miss, _WINDOW) for x, miss in misses.items() if x > top and kind.allows(x))
+        for above, share in bounds.items():
+            if (room := prior.upto(line.value) - prior.upto(above)) > 0:
+                weighted.append((Theory(kind, prior, misses, top, above), weight * share / room))
     total = sum(theory.mass * weight for theory, weight in weighted)
-    candidates = {line.floor, *divisors(top)[-3:], *(value for value in misses)}
+    values = {line.floor, *divisors(top)[-3:], *misses}
     for theory, weight in weighted:
-        if theory.mass * weight > total * GIVE_UP / 5:
+        if theory.mass * weight > total * _GIVE_UP / 5:
             for value in {top, *(theory.quantile(share) for share in (0.3, 0.4, 0.5, 0.6, 0.75))}:
-                candidates.update(theory.around(value, line.step))
+                values.update(theory.around(value, line.step))
 
     def chance(x: int) -> float:
         return sum(t.upto(x) * weight for t, weight in weighted if t.kind.allows(x)) / total if total else 0
 
-    chances = {x: chance(x) for x in candidates if line.floor <= x < top - top // _RESOLUTION}
-    likely = (x for x in sorted(chances, key=lambda x: (abs(chances[x] - 0.5), x)) if chances[x] >= GIVE_UP)
-    return next(filter(is_open, likely), None)
+    def is_worthwhile(x: int) -> bool:
+        if top - x < top / (_PRODUCT_RESOLUTION if is_product else _RESOLUTION):
+            # Only a round number is worth the last step: it is what the report's reader looks for.
+            return chances[x] - chance(x - 1) > 0.25
+        return chances[x] >= (_GIVE_UP_NEAR if x > 0.95 * top else _GIVE_UP if 2 * x > top else _GIVE_UP / 2)
+
+    chances = {x: chance(x) for x in values if line.floor <= x < top}
+    return sorted(filter(is_worthwhile, chances), key=lambda x: (abs(chances[x] - 0.5), x))

@@ -11,6 +11,7 @@ from opspec.verdict import diagnostics
 
 _FAULTS = (signal.SIGSEGV, signal.SIGABRT, signal.SIGFPE, signal.SIGILL, signal.SIGBUS, signal.SIGKILL)
 _SILENT = ("timeout", "values", "shape", "dtype")
+_FACT = re.compile(r"Mismatched elements|bsolute difference|PCC|(?:shape|dtype)\b.*(?:expected|match)")
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,8 @@ class Failure:
     def headline(self) -> str:
         lines = [line.strip() for line in self.text.splitlines() if line.strip()]
         if self.kind in _SILENT or not lines:
-            return self.signature
+            facts = [line.removeprefix("AssertionError: ") for line in lines if _FACT.search(line)]
+            return "; ".join([self.signature, *facts[:2]])
         return next((line for line in lines if self.signature[:30] in gist(line)), lines[0])
 
     @property

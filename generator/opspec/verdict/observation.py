@@ -81,6 +81,8 @@ def _obstacle(failure: Failure | None, outcome: Outcome) -> Obstacle | None:
         return Obstacle("inconclusive", f"the case is too large for this machine: {failure.headline}")
     if missing := _MISSING.search(failure.text):
         return Obstacle("unavailable", f"{missing[1]} is not installed; {cure(missing[1])}")
+    if ", in _hook\n" in outcome.output:
+        return Obstacle("inconclusive", f"opspec's own check does not work with this toolchain: {failure.headline}")
     if failure.stage in ("build", "reference"):
         if failure.kind != "exception" or _COMPILER_BUG.search(failure.text):
             return Obstacle("inconclusive", f"the {failure.stage} failed before the target ran: {failure.headline}")
