@@ -28,6 +28,7 @@ _MASKS = [
     for pattern, mask in [
         (r"\(assert\.hpp:\d+\)", ""),
         (r"'%?[\w.-]+ = [^'\n]*'", "'<op>'"),  # a quoted HLO instruction changes with every shape
+        (r": %\w+(?::\d+)? = .*", ""),  # so does the op that MLIR prints after a message
         (r"(?<![\w/])(?:~|\.{1,2})?/?(?:[\w.+@-]+/){2,}[\w.+@-]+(?::\d+)*", "<path>"),
         (r"(?<![\w/])(?:/?[\w.+@-]+/|/)[\w+@-]+\.[A-Za-z]\w{0,4}\b(?::\d+)*", "<path>"),
         (r"%[\w.#-]*\w", "%v"),

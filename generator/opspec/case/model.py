@@ -1,6 +1,7 @@
 """A case: a spec with its dims put in and its defaults filled, ready to render."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,10 +43,6 @@ class Input:
         if self.layout == "channels_last":
             return [0, *axes[2:], 1]
         return self.layout if isinstance(self.layout, list) and self.layout != axes else None
-
-    @property
-    def is_random_float(self) -> bool:
-        return self.fill in ("normal", "uniform") and is_inexact(self.dtype)
 
 
 @dataclass(frozen=True)
@@ -103,6 +100,11 @@ class Case:
     @property
     def input_bytes(self) -> int:
         return sum(item.size * DTYPES[item.dtype].size for item in self.inputs)
+
+    @property
+    def returns_tuple(self) -> bool:
+        """No runtime here hands a tuple back, so such a module is only compiled."""
+        return bool(self.mlir and not self.flatten_tuples and re.search(r"@main\(.*\) -> \(?tuple<", self.mlir))
 
     def pieces(self, item: Input) -> list[int]:
         """Into how many parts the mesh splits each dimension."""

@@ -78,7 +78,8 @@ class Console:
         lines = [
             f"{click.style(failure.headline[:300], bold=True)}  ({result.ran_on}, {same})",
             *(f"  {line}" for line in op.splitlines()),
-            f"  {inputs_of(finding.spec)}",
+            f"  {inputs_of(finding.spec)[:400]}",
+            *([f"  in the module {finding.module_path}"] if finding.module_path else []),
             f"  {finding.elements} elements; no smaller case found in {finding.trials} trials, {result.seconds:.1f} s; {state}",
             *(f"  {sentence}" for sentence in (*finding.insight.sentences(), *finding.notes)),
             str(finding.out),

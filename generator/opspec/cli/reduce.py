@@ -109,4 +109,19 @@ def fuzz(
     return worst([campaign.exit_code, *(2 for file in loaded if file.error)])
 
 
-COMMANDS = [minimize, fuzz]
+@click.command()
+@options.spec
+@options.out
+@options.force
+@options.console
+@options.lab
+def isolate(path: Path, out: Path | None, force: bool, console: Console, open_lab: OpenLab) -> int:
+    """Find the op in a whole model that gives its failure."""
+    from opspec.jobs.isolate import isolate
+
+    spec = one_spec(path, console)
+    with open_lab() as lab:
+        return show(isolate(lab, spec, out or DEFAULT_OUT / f"{spec.name}-op", force, console.progress), console)
+
+
+COMMANDS = [minimize, fuzz, isolate]

@@ -1,10 +1,48 @@
 """The commands around the main job: draft, explain, doctor and setup."""
 
+import sys
+from pathlib import Path
+
 import click
 
 from opspec.cli import options
 from opspec.cli.console import Console
 from opspec.cli.corpus import OpenLab
+from opspec.cli.reduce import DEFAULT_OUT, one_spec
+
+
+@click.command()
+@click.argument("log", type=click.Path(path_type=Path, dir_okay=False, allow_dash=True))
+@options.console
+def draft(log: Path, console: Console) -> int:
+    """Print a spec made from a log; - reads standard input."""
+    from opspec.jobs.draft import draft_from
+
+    if not (drafted := draft_from(sys.stdin.buffer if str(log) == "-" else log)):
+        console.warn(f"{log}: no failure found in it")
+        return 1
+    console.emit(drafted, drafted.text.rstrip("\n"))
+    return 0
+
+
+@click.command()
+@options.spec
+@options.out
+@click.option("--disable", "passes", multiple=True, metavar="PASS", help="Try without this XLA pass, and skip the bisection.")
+@options.force
+@options.console
+@options.lab
+def explain(path: Path, out: Path | None, passes: tuple[str, ...], force: bool, console: Console, open_lab: OpenLab) -> int:
+    """Name the failing pass, dump the IR after each, and find what makes the failure go away."""
+    from opspec.jobs.explain import explain
+
+    spec = one_spec(path, console)
+    with open_lab() as lab:
+        explained = explain(lab, spec, out or DEFAULT_OUT / f"{spec.name}-explain", passes, force, console.progress)
+    if not console.as_json:
+        console.result(explained.result)
+    console.emit(explained, "\n".join([*explained.sentences(), str(explained.out)]))
+    return explained.exit_code
 
 
 @click.command()
@@ -42,4 +80,4 @@ def setup(targets: tuple[str, ...], console: Console) -> int:
     return 0
 
 
-COMMANDS = [doctor, setup]
+COMMANDS = [draft, explain, doctor, setup]

@@ -15,6 +15,7 @@ from opspec.jobs.validity import Measure
 from opspec.render import targets
 from opspec.render.frameworks import FRAMEWORKS
 from opspec.render.script import Script
+from opspec.spec.dtypes import is_inexact
 from opspec.spec.model import Spec
 from opspec.trial.store import Store, key_of
 from opspec.verdict.failure import Failure
@@ -34,6 +35,7 @@ class Experiment:
         self._attempts: Counter[str] = Counter()
         self._lock = threading.Lock()
         self._widens = False
+        self.moves_stored_values = False  # whether the check for rounding noise may move inputs from files
 
     def sibling(self) -> "Experiment":
         """The same experiment with its own count of trials, for work beside a running campaign."""
@@ -43,7 +45,7 @@ class Experiment:
 
     def finished(self, spec: Spec) -> Spec:
         """The spec as it is run: with its MLIR at its own shapes, and a reference that the CPU has."""
-        spec = mlir_input.reshaped(self.lab, spec, self.spec) or spec
+        spec = mlir_input.reshaped(self.lab, spec) or spec
         return spec.edit({("reference_dtype",): "float32"}) if self._widens else spec
 
     def script(self, spec: Spec, until: str | None = None) -> Script | Observation:
@@ -108,13 +110,31 @@ class Experiment:
             outcome = self.lab.plain_run(script, timeout)
         elif script.case.target == "tt":  # the plugin takes seconds to start, so specs share it
             owner = repr(script.case.options) if script.device else "tt"
-            outcome = self.lab.trial(script, _hooks(script), owner + repr(script.attachments), timeout)
+            outcome = self.lab.trial(script, self._hooks(script), owner + repr(script.attachments), timeout)
         else:
-            outcome = self.lab.trial(script, _hooks(script), self._owner, timeout, fresh)
+            outcome = self.lab.trial(script, self._hooks(script), self._owner, timeout, fresh)
         seen = observe(script, outcome)
         with self._lock:
             self.trials += seen.reached_target
         return seen
+
+    def _hooks(self, script: Script) -> Hooks:
+        case, hooks = script.case, Hooks()
+        if case.framework == "torch":
+            compiled = targets.TARGETS[case.target].uses_torch_compile(case)
+            hooks |= {"before": ("torch_hooks.reset", {}), "passed": ("torch_hooks.bypassed", {"compiled": compiled})}
+        if script.reaches("compare"):
+            build, reference = script.split_at("reference")
+            # A tolerance in the spec is the user's own word on what counts.
+            fills = () if case.tolerance else ("normal", "uniform", *["file"] * self.moves_stored_values)
+            movable = [item.name for item in case.inputs if item.fill in fills and is_inexact(item.dtype)]
+            framework = "torch" if case.framework == "torch" else "jax"
+            rtol = FRAMEWORKS[case.framework](script).rtol
+            hooks["failed"] = (
+                "noise.audit",
+                {"framework": framework, "build": build, "reference": reference, "inputs": movable, "rtol": rtol},
+            )
+        return hooks
 
     def examine(self, spec: Spec, fresh: bool = True, control: bool = True) -> Observation:
         """A trial with everything that makes its verdict safe to report."""
@@ -149,17 +169,22 @@ class Experiment:
             return seen
         if seen.obstacle and (seen.obstacle.verdict == "unavailable" or failure.stage in ("run", "compare")):
             return seen
-        control = self.observe(_trivial(spec)).failure
+        control = self.observe(trivial(spec)).failure
         if not control or control.identity != failure.identity:
             return seen
         return replace(seen, obstacle=Obstacle("unavailable", _broken(case, failure)))
 
     def measure(self, spec: Spec, thorough: bool = False) -> Measure | Obstacle:
         if spec.data["framework"] == "mlir":
-            valid = mlir_input.reshaped(self.lab, spec, self.spec)
+            valid = mlir_input.reshaped(self.lab, spec)
             return Measure(0, []) if valid else Obstacle("invalid", "MLIR's verifier rejects these shapes")
         found = validity.measure(self.lab, bind(self.finished(spec)), thorough)
         return self.measure(spec, thorough) if isinstance(found, Obstacle) and self._widen(found.reason) else found
+
+    def warm_up(self) -> str | None:
+        """Starts the framework, and says why it rejects the spec's own case, if it does."""
+        found = self.measure(self.spec)
+        return found.reason if isinstance(found, Obstacle) and found.verdict != "inconclusive" else None
 
     def _widen(self, error: str) -> bool:
         """From now on, if the CPU lacks the dtype, the reference runs in float32."""
@@ -175,25 +200,7 @@ class Experiment:
         return sum(item.size for item in case.inputs) + (found.parameters if isinstance(found, Measure) else 0)
 
 
-def _hooks(script: Script) -> Hooks:
-    case, hooks = script.case, Hooks()
-    if case.framework == "torch":
-        compiled = targets.TARGETS[case.target].uses_torch_compile(case)
-        hooks |= {"before": ("torch_hooks.reset", {}), "passed": ("torch_hooks.bypassed", {"compiled": compiled})}
-    if script.reaches("compare"):
-        build, reference = script.split_at("reference")
-        # A tolerance in the spec is the user's own word on what counts.
-        movable = [item.name for item in case.inputs if item.is_random_float and not case.tolerance]
-        framework = "torch" if case.framework == "torch" else "jax"
-        rtol = FRAMEWORKS[case.framework](script).rtol
-        hooks["failed"] = (
-            "noise.audit",
-            {"framework": framework, "build": build, "reference": reference, "inputs": movable, "rtol": rtol},
-        )
-    return hooks
-
-
-def _trivial(spec: Spec) -> Spec:
+def trivial(spec: Spec) -> Spec:
     """`x + 1`, compiled as the spec says."""
     data = {key: spec.data[key] for key in ("framework", "target", "compile") if key in spec.data}
     data["framework"] = "jax" if data["framework"] == "mlir" else data["framework"]

@@ -1,6 +1,7 @@
 """A result folder: the spec, its script, its MLIR, its log and a report."""
 
 import contextlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ from opspec.report.insight import Insight
 from opspec.report.lit import command_files
 from opspec.spec import files
 from opspec.spec.model import Key, Spec
-from opspec.verdict.failure import Failure
+from opspec.verdict.failure import Failure, expectation
 from opspec.verdict.judge import matches
 from opspec.verdict.observation import Observation
 
@@ -36,6 +37,7 @@ class Finding:
     out: Path
     insight: Insight
     notes: tuple[str, ...] = ()
+    module_path: str | None = None  # where `isolate` found it
     new: bool = True  # false for the failure that a fuzzed spec already expects
 
     @property
@@ -48,7 +50,7 @@ class Finding:
 
     def to_json(self) -> dict[str, Any]:
         own = {"inputs": self.inputs, "elements": self.elements, "trials": self.trials, "confirmed": self.confirmed}
-        return self.result.to_json() | own | self.insight.to_json() | {"new": self.new, "out": str(self.out)}
+        return self.result.to_json() | own | self.insight.to_json() | {"module_path": self.module_path, "new": self.new, "out": str(self.out)}
 
 
 def write(
@@ -61,10 +63,11 @@ def write(
     seconds: float,
     confirmed: bool,
     insight: Insight,
+    notes: Sequence[str] = (),
 ) -> Finding:
     assert seen.failure
     spec = _with_expectation(experiment.finished(spec), seen.failure)
-    case, notes = bind(spec), []
+    case, notes = bind(spec), list(notes)
     contents = _sources(spec) | {"minimal.log": seen.log}
     with contextlib.suppress(OpspecError):
         ran = experiment.script(spec)
@@ -107,14 +110,6 @@ def _with_expectation(spec: Spec, failure: Failure) -> Spec:
     if spec.data.get("expect", "pass") != "pass" and matches(expect, failure):
         return spec
     return spec.edit({("expect",): expectation(failure)}) if expectation(failure) else spec
-
-
-def expectation(failure: Failure) -> dict[str, Any]:
-    if failure.kind in ("values", "shape", "dtype"):
-        return {"mismatch": failure.kind}
-    if failure.kind == "timeout":
-        return {"timeout": True}
-    return ({"error": failure.quote} if failure.quote else {}) | ({"signal": failure.signal} if failure.signal else {})
 
 
 def _sources(spec: Spec) -> dict[str, str | Path]:

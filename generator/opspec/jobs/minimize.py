@@ -7,7 +7,7 @@ from pathlib import Path
 
 from opspec.case.model import bind
 from opspec.case.numbers import Template
-from opspec.jobs import findings, simplify
+from opspec.jobs import findings, mlir_input, simplify
 from opspec.jobs.experiment import Experiment
 from opspec.jobs.findings import Finding
 from opspec.jobs.lab import Lab
@@ -85,7 +85,7 @@ class Minimizer:
                 return self._nothing(start)
         original = experiment.finished(self.spec)
         spec = simplify.as_constructor(experiment, self.spec, self.fails) if self._first else self.spec
-        spec = simplify.fewer_ops(experiment, spec, self.fails) if self._first else spec
+        spec = mlir_input.fewer_ops(experiment.lab, spec, self.fails) if self._first else spec
         template, history = self._history(spec, start)
         if (point := self._hunt(history)) is None:
             return self._nothing(start)

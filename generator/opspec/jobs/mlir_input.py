@@ -1,9 +1,12 @@
-"""`framework: mlir`: reads the text with MLIR's own parser, and gives it other shapes."""
+"""`framework: mlir`: reads the text with MLIR's own parser, drops its ops, and gives it other shapes."""
 
+from collections.abc import Callable, Sequence
 from functools import lru_cache
+from typing import Any
 
 from opspec.case.model import bind
 from opspec.jobs.lab import Lab
+from opspec.search.runs import shortest_run
 from opspec.spec.model import REMOVE, Spec
 
 
@@ -16,35 +19,49 @@ def resolve(lab: Lab, spec: Spec) -> Spec:
     if outcome.status or "error" in outcome.value:
         problem = outcome.output.strip().partition("\n")[0] if outcome.status else outcome.value["error"]
         raise spec.error(("op", "mlir"), f"cannot read the module: {problem}")
-    read = spec.edit({("op",): {"mlir": outcome.value["mlir"]}, ("inputs",): REMOVE})
-    arguments, given = outcome.value["arguments"], list(spec.data.get("inputs", {}).items())
+    arguments, given = outcome.value["arguments"], spec.data.get("inputs", {})
     if given and len(given) != len(arguments):
         raise spec.error(("inputs",), f"main takes {len(arguments)} tensors, and there are {len(given)} inputs")
-    own = {
-        given[n][0] if given else f"arg{n}": {"shape": shape, "dtype": dtype}
-        for n, (shape, dtype) in enumerate(arguments)
-    }
-    read = read.edit({("inputs",): own})
-    for name, entry in given:
-        if entry.get("dtype", own[name]["dtype"]) != own[name]["dtype"]:
-            raise spec.error(("inputs", name), f"main takes {own[name]['dtype']} here, not {entry['dtype']}")
-    wanted = read.edit({("inputs", name): own[name] | entry for name, entry in given})
-    if not (result := reshaped(lab, wanted, read)):
+    inputs = dict(zip(given or (f"arg{n}" for n in range(len(arguments))), _entries(arguments), strict=True))
+    for name, entry in given.items():
+        if entry.get("dtype", inputs[name]["dtype"]) != inputs[name]["dtype"]:
+            raise spec.error(("inputs", name), f"main takes {inputs[name]['dtype']} here, not {entry['dtype']}")
+        inputs[name] |= entry
+    if not (result := reshaped(lab, spec.edit({("op",): {"mlir": outcome.value["mlir"]}, ("inputs",): inputs}))):
         raise spec.error(("inputs",), f"the module cannot take these shapes; main has {[a[0] for a in arguments]}")
     return result
 
 
-def reshaped(lab: Lab, spec: Spec, original: Spec) -> Spec | None:
+def reshaped(lab: Lab, spec: Spec) -> Spec | None:
     """The spec with its module changed to take its inputs, or None if the verifier rejects that."""
     if spec.data["framework"] != "mlir":
         return spec
-    shapes = tuple(item.shape for item in bind(spec).inputs)
-    if spec.get("op") == original.get("op") and shapes == tuple(item.shape for item in bind(original).inputs):
-        return spec
-    text = _reshape(lab, spec.get("op", "mlir"), shapes)
+    text = _reshape(lab, spec.get("op", "mlir"), tuple(spec.shapes.values()))
     return spec.edit({("op", "mlir"): text}) if text else None
 
 
 @lru_cache(maxsize=256)
 def _reshape(lab: Lab, text: str, shapes: tuple[tuple[int, ...], ...]) -> str | None:
     return lab.call("reshape.reshape", text=text, shapes=shapes).value or None
+
+
+def fewer_ops(lab: Lab, spec: Spec, fails: Callable[[Spec], bool]) -> Spec:
+    if spec.data["framework"] != "mlir" or "reference" in spec.data:
+        return spec
+    text, given = spec.get("op", "mlir"), list(spec.data["inputs"].values())
+
+    def cut(kept: Sequence[int]) -> Spec | None:
+        if not (found := lab.call("cut.keep", text=text, kept=kept).value):
+            return None
+        entries = zip(_entries(found["arguments"]), found["origins"], strict=True)
+        inputs = {f"arg{n}": entry if was is None else given[was] for n, (entry, was) in enumerate(entries)}
+        return spec.edit({("op", "mlir"): found["mlir"], ("inputs",): inputs, ("where",): REMOVE})
+
+    if (count := lab.value("cut.count", text=text)) < 2:
+        return spec
+    kept = shortest_run(count, lambda kept: bool((part := cut(kept)) and fails(part)))
+    return (len(kept) < count and cut(kept)) or spec
+
+
+def _entries(arguments: list[tuple[list[int], str]]) -> list[dict[str, Any]]:
+    return [{"shape": shape, "dtype": dtype} for shape, dtype in arguments]

@@ -52,7 +52,3 @@ def fewer_arguments(experiment: Experiment, spec: Spec, fails: Fails) -> Spec:
     if candidates := [removal for removal in removals(spec) if is_simpler([removal])]:
         remove(candidates)
     return without(spec, kept)
-
-
-def fewer_ops(experiment: Experiment, spec: Spec, fails: Fails) -> Spec:
-    return spec

@@ -73,7 +73,9 @@ class Script:
         """Without the later stages: to look for a compiler's error, nothing needs to run."""
         later = tuple(f"print({literal(MARKER.format(name))}" for name in STAGES[STAGES.index(stage) + 1 :])
         blocks = list(itertools.takewhile(lambda block: not block.startswith(later), self.blocks))
-        return replace(self, blocks=blocks) if (stage == "build" or self.reaches(stage)) and not self.fragile else self
+        text = "".join([*blocks, *(helper.partition("\n")[2] for helper in self.helpers)])
+        helpers = [helper for helper in self.helpers if helper[4:].partition("(")[0] + "(" in text]
+        return replace(self, blocks=blocks, helpers=helpers) if (stage == "build" or self.reaches(stage)) and not self.fragile else self
 
     def attach(self, name: str) -> str:
         """The expression for a file of the spec, which travels with the script."""

@@ -27,7 +27,7 @@ class Insight:
         if self.nearest_pass:
             said.append(f"It passes with {', '.join(f'{k} = {v}' for k, v in self.nearest_pass.items())}.")
         if self.does_not_matter:
-            said.append(f"It fails at the first and at the least value of {', '.join(self.does_not_matter)}.")
+            said.append(f"Did not matter in any trial: {', '.join(self.does_not_matter)}.")
         if self.rule:
             said.append(f"A rule that fits all trials (a fit, not a proof): {self.rule}.")
         return said
@@ -41,6 +41,7 @@ def of(history: History, best: Point, with_rule: bool, seed: int) -> Insight:
         space.name(knob)
         for knob in space.knobs
         if best[knob[0]] < start[knob[0]] and space.lowest(best, [knob]) == best and not history.needs(knob)
+        if not space.joint_line(best, knob)
     ]
     failed, runs = history.repeats
     return Insight(

@@ -139,7 +139,7 @@ class Worker:
     def _watch(self, job: Job, output: Output) -> Outcome:
         started = looked = time.monotonic()
         deadline, in_target = started + job.setup_timeout, False
-        child, folder = None, ""
+        child, folder, looks = None, "", 0
         limit: Literal["time", "memory"] | None = None
         while True:
             ready = select.select([self._pipe, self._stdout], [], [], _TICK)[0]
@@ -155,8 +155,10 @@ class Worker:
                 in_target = not in_target
                 deadline = now + (job.timeout if in_target else job.setup_timeout)
             if not limit and now - looked >= _TICK:
-                looked = now
-                limit = "time" if now > deadline else "memory" if child and child.memory() > self._memory else None
+                looked, looks = now, looks + 1
+                # Finding the child's own children reads all of /proc, so it is done less often.
+                used = child.memory(alone=bool(looks % 8)) if child else 0
+                limit = "time" if now > deadline else "memory" if used > self._memory else None
                 if limit and not child:
                     raise EOFError
                 if limit and child:

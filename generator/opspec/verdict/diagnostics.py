@@ -45,12 +45,12 @@ def after_exit(lines: list[str]) -> Diagnostic | None:
     """For a process that ended with an exit code."""
     start = max((n for n, line in enumerate(lines) if line.startswith("Traceback (most recent")), default=None)
     if start is None or not (raised := _exception(lines[start + 1 :])):
-        return _reported(lines) or _dying(lines) or _last_words(lines)
+        return reported(lines) or dying(lines) or _last_words(lines)
     name, message, function = raised
-    if inner := _tt_fatal(message) or (is_wrapper(message[0]) and _reported(message[1:])):
+    if inner := _tt_fatal(message) or (is_wrapper(message[0]) and reported(message[1:])):
         return inner._replace(text="\n".join([f"{name}: {message[0]}", *message[1:]]), exception=name)
     telling = [line for line in message if not is_wrapper(line) and not _NOISE.match(line)]
-    if not telling and message[0].strip() and (earlier := _reported(lines[:start])):
+    if not telling and message[0].strip() and (earlier := reported(lines[:start])):
         return earlier
     # A bare `assert` has no message, and the function that holds it tells two of them apart.
     short = name.rpartition(".")[2]
@@ -58,7 +58,7 @@ def after_exit(lines: list[str]) -> Diagnostic | None:
     signature = gist(first)
     if not telling or re.fullmatch(r"[\w.]*(?:Error|Exception):?|[\WN]*", signature):
         signature = f"{gist(short) if not signature else signature} in {function}"
-    elif signature.endswith(":") and telling[1:]:
+    elif telling[1:] and (signature.endswith(":") or telling[1].startswith("Error: ")):
         signature += f" {gist(telling[1])}"
     return Diagnostic(signature, "\n".join([f"{name}: {message[0]}", *message[1:]]), name)
 
@@ -66,9 +66,9 @@ def after_exit(lines: list[str]) -> Diagnostic | None:
 def after_signal(lines: list[str], aborted: bool) -> Diagnostic | None:
     """A fault comes unannounced, so only an abort, or an error just before the end, has a message."""
     if aborted:
-        return _dying(lines) or _reported(lines) or _last_words(lines)
+        return dying(lines) or reported(lines) or _last_words(lines)
     last = [line for line in lines if not _NOISE.match(line)][-2:]
-    return _dying(last) or _reported(last)
+    return dying(last) or reported(last)
 
 
 def _exception(lines: list[str]) -> tuple[str, list[str], str] | None:
@@ -93,7 +93,7 @@ def _without_echoes(lines: list[str]) -> list[str]:
     return kept
 
 
-def _dying(lines: list[str]) -> Diagnostic | None:
+def dying(lines: list[str]) -> Diagnostic | None:
     start = max((n for n, line in enumerate(lines) if _DYING.search(line) and not _NOISE.match(line)), default=None)
     if start is None:
         return None
@@ -114,7 +114,7 @@ def _tt_fatal(lines: list[str]) -> Diagnostic | None:
     return None
 
 
-def _reported(lines: list[str]) -> Diagnostic | None:
+def reported(lines: list[str]) -> Diagnostic | None:
     """The `error:` lines of a compiler, or Tenstorrent's last fatal if that came later."""
     lines = _without_echoes(lines)
     places = [n for n, line in enumerate(lines) if _is_error(line)]

@@ -3,6 +3,7 @@
 import re
 import signal
 from dataclasses import dataclass
+from typing import Any
 
 from opspec.messages import gist, is_wrapper, strip_prefixes
 from opspec.render.script import MARKER
@@ -46,7 +47,7 @@ class Failure:
         text = text[max(text.find("Assertion "), 0) :]
         text = re.sub(r"^[\w.]+(?:Error|Exception): (?=\S)", "", text)
         # Paths are the machine's, and a quoted instruction is long; the words before or after them do.
-        parts = re.split(r"\(?\S*/\S+/\S*|'%?[\w.-]+ = [^']*'", text)
+        parts = re.split(r"\(?\S*/\S+/\S*|'%?[\w.-]+ = [^']*'|; Failed to .*|: %\w+\S* = .*", text)
         quote = max(parts, key=lambda part: len(re.findall("[A-Za-z]", part))).strip()
         return quote if self.has_message and len(quote) > 3 and not is_wrapper(quote) else None
 
@@ -66,8 +67,8 @@ def classify(outcome: Outcome, runs_tools: bool) -> Failure | None:
     found = diagnostics.after_exit(lines)
     if not found:
         return Failure("diagnostic", stage, f"exit status {outcome.status}")
-    if stage == "compare" and (mismatch := _mismatch(found.text)):
-        return mismatch
+    if stage == "compare" and (wrong := mismatch(found.text)):
+        return wrong
     if found.exception and found.exception.startswith(("torch._dynamo", "torch._inductor")):
         stage = "compile"
     return Failure("exception" if found.exception else "diagnostic", stage, found.signature, found.text)
@@ -80,7 +81,7 @@ def _signal(status: int, runs_tools: bool) -> int | None:
     return next((int(n) for n in _FAULTS if runs_tools and status in (128 + n, 256 - n)), None)
 
 
-def _mismatch(text: str) -> Failure | None:
+def mismatch(text: str) -> Failure | None:
     if re.match(r"ValueError: zip\(\)|AssertionError: (?:shape|The values for attribute 'shape')", text):
         return Failure("shape", "compare", "wrong shape", text)
     if re.match(r"AssertionError: (?:dtype|The values for attribute 'dtype')", text):
@@ -89,3 +90,11 @@ def _mismatch(text: str) -> Failure | None:
         return None
     nan = re.search(r"bsolute difference: nan|nan location mismatch|NaN where", text)
     return Failure("values", "compare", "NaN" if nan else "wrong values", text)
+
+
+def expectation(failure: Failure) -> dict[str, Any]:
+    if failure.kind in ("values", "shape", "dtype"):
+        return {"mismatch": failure.kind}
+    if failure.kind == "timeout":
+        return {"timeout": True}
+    return ({"error": failure.quote} if failure.quote else {}) | ({"signal": failure.signal} if failure.signal else {})

@@ -66,10 +66,10 @@ def observe(script: Script, outcome: Outcome) -> Observation:
     if script.ran_on == "tt:mock" and failure and failure.stage == "run" and not failure.text:
         if outcome.limit != "memory" and failure.signal != "SIGKILL":
             failure, aside = None, f"it compiles; the mock card then ended in {failure.signature}, which is no finding"
-    return Observation(script.ran_on, outcome.seconds, failure, _obstacle(failure, outcome), aside, outcome.output)
+    return Observation(script.ran_on, outcome.seconds, failure, _obstacle(script, failure, outcome), aside, outcome.output)
 
 
-def _obstacle(failure: Failure | None, outcome: Outcome) -> Obstacle | None:
+def _obstacle(script: Script, failure: Failure | None, outcome: Outcome) -> Obstacle | None:
     found = outcome.value.get("found") if outcome.value else None
     if not failure:
         return Obstacle("inconclusive", f"the op did not reach the compiler: {found}") if found else None
@@ -84,7 +84,7 @@ def _obstacle(failure: Failure | None, outcome: Outcome) -> Obstacle | None:
     if ", in _hook\n" in outcome.output:
         return Obstacle("inconclusive", f"opspec's own check does not work with this toolchain: {failure.headline}")
     if failure.stage in ("build", "reference"):
-        if failure.kind != "exception" or _COMPILER_BUG.search(failure.text):
+        if failure.kind != "exception" or _COMPILER_BUG.search(failure.text) or script.case.mlir:
             return Obstacle("inconclusive", f"the {failure.stage} failed before the target ran: {failure.headline}")
         return Obstacle("invalid", f"the reference rejects the case: {failure.headline}")
     if failure.stage == "trace":

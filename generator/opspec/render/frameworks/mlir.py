@@ -27,6 +27,8 @@ class Mlir(Jax):
         self.make_inputs(form)
 
     def reference(self) -> None:
+        if self.case.returns_tuple:
+            return
         if self.case.reference:
             super().reference()
             return
@@ -45,6 +47,6 @@ class Mlir(Jax):
         self.script.stage("run", f"actual = {call('execute', 'compiled', *self.arguments)}")
 
     def export(self, form: Form, stage: str = "trace") -> None:
-        if form == "real":
+        if form == "real" and not self.case.returns_tuple:
             results = "results = [np.asarray(a) for a in jax.tree.leaves(expected)]"
             self.script.add(f"arguments = [{', '.join(self.arguments)}]", results)

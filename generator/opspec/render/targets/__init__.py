@@ -1,9 +1,10 @@
 """Targets: how each compiles and runs an op. A new target is one module and one entry here."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from opspec.case.model import Case
-from opspec.render.frameworks import FRAMEWORKS, Framework
+from opspec.render.frameworks import FRAMEWORKS, Framework, Jax
 from opspec.render.script import Script
 from opspec.render.targets.base import Target
 from opspec.render.targets.command import Command
@@ -12,7 +13,7 @@ from opspec.render.targets.inductor import Inductor
 from opspec.render.targets.iree import Iree
 from opspec.render.targets.torq import Torq
 from opspec.render.targets.tt import Tenstorrent
-from opspec.render.targets.xla import Xla
+from opspec.render.targets.xla import Xla, platform_of
 
 TARGETS: dict[str, Target] = {
     "xla": Xla(),
@@ -33,6 +34,8 @@ def repro(case: Case, home: Path | None = None) -> Script:
     """The script that users get, and that every trial runs."""
     framework = _begin(case, home)
     TARGETS[case.target].write(framework)
+    if case.returns_tuple:
+        return replace(framework.script.ending_at("compile"), ran_on=f"{case.target}:compile-only")
     return framework.script
 
 
@@ -53,3 +56,15 @@ def export_only(case: Case) -> Script:
     framework.build("placeholder")
     framework.export("placeholder")
     return framework.script
+
+
+def compile_only(case: Case) -> Script:
+    """For XLA's dumps. jax compiles from shapes alone; torch_xla has to run."""
+    if case.framework == "torch":
+        return repro(case)
+    framework = _begin(replace(case, inputs=tuple(replace(item, layout="contiguous") for item in case.inputs)))
+    assert isinstance(framework, Jax)
+    framework.use_platform(platform := platform_of(case))
+    framework.build("placeholder" if platform == "cpu" else "real")
+    framework.compile_and_run(platform, dict(case.options))
+    return framework.script.ending_at("compile")

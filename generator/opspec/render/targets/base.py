@@ -32,7 +32,7 @@ class Target(ABC):
             yield Problem(("mesh",), f"{case.target} does not shard; use target: xla")
         if case.torch_options and not self.uses_torch_compile(case):
             yield Problem(("compile", "torch_options"), "torch.compile does not run in this spec")
-        if case.expect.mismatch and not self.compares(case):
+        if case.expect.mismatch and (case.returns_tuple or not self.compares(case)):
             yield Problem(("expect", "mismatch"), f"{case.target} has nothing to compare with here")
         if case.framework != "torch":
             yield from _array_problems(case)

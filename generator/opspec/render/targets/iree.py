@@ -70,7 +70,7 @@ class Iree(Target):
             "flags = [",
             *(f"    {literal(flag)}," for flag in self.flags(case)),
             "]",
-            f'run({compiler}, folder / "minimal.mlir", "-o", folder / "minimal.vmfb", *flags)',
+            f'run({compiler}, "minimal.mlir", "-o", "minimal.vmfb", *flags, cwd=folder)',
         )
         flags = "".join(f", {literal(flag)}" for flag in self.run_flags(case))
         script.stage(
@@ -78,7 +78,7 @@ class Iree(Target):
             'paths = [folder / f"result{n}.bin" for n in range(len(results))]',
             'flags = [input_flag(array, folder / f"argument{n}.bin") for n, array in enumerate(arguments)]',
             'flags += [f"--output=@{path}" for path in paths]',
-            f'run({runner}, f"--module={{folder}}/minimal.vmfb", "--function=main"{flags}, *flags)',
+            f'run({runner}, "--module=minimal.vmfb", "--function=main"{flags}, *flags, cwd=folder)',
             f"actual = [{framework.from_file} for path, result in zip(paths, results, strict=True)]",
             "shutil.rmtree(folder)",
         )

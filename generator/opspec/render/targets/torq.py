@@ -15,6 +15,13 @@ class Torq(Iree):
         # Without the triple, whatever falls back to the host ends in a misleading linker error.
         return {"torq-target-host-triple": "native"}
 
+    # The runtime's flags are spelt with underscores, the compiler's with hyphens.
+    def flags(self, case: Case) -> list[str]:
+        return [flag for flag in super().flags(case) if not flag.startswith("--torq_")]
+
+    def run_flags(self, case: Case) -> list[str]:
+        return [flag for flag in super().flags(case) if flag.startswith("--torq_")]
+
     def ran_on(self, case: Case) -> str:
         return "torq:simulator"
 

@@ -15,11 +15,11 @@ class Xla(Target):
 
     def compares(self, case: Case) -> bool:
         # MLIR on the CPU would be compared with itself.
-        return case.framework != "mlir" or bool(case.reference or case.options) or _platform(case) != "cpu"
+        return case.framework != "mlir" or bool(case.reference or case.options) or platform_of(case) != "cpu"
 
     def write(self, framework: Framework) -> None:
         script, case = framework.script, framework.case
-        platform = _platform(case)
+        platform = platform_of(case)
         script.ran_on = f"xla:{platform.lower()}"
         if isinstance(framework, Jax):
             framework.use_platform(platform)
@@ -41,7 +41,7 @@ class Xla(Target):
             framework.compare()
 
 
-def _platform(case: Case) -> str:
+def platform_of(case: Case) -> str:
     platform = (case.device or "cpu").lower()
     return {"gpu": "cuda", "metal": "METAL"}.get(platform, platform)  # jax-metal registers in capitals
 

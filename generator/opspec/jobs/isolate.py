@@ -1,0 +1,116 @@
+"""`isolate`: from a whole model to the fewest ops that fail in the same way."""
+
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from opspec.case.model import bind
+from opspec.case.recording import Recording
+from opspec.errors import OpspecError
+from opspec.jobs import findings, mlir_input
+from opspec.jobs.experiment import Experiment
+from opspec.jobs.export import Exported, export
+from opspec.jobs.findings import Finding
+from opspec.jobs.lab import Hooks, Lab
+from opspec.jobs.progress import Progress, silent
+from opspec.jobs.run import Result
+from opspec.render import targets
+from opspec.report.folder import Folder
+from opspec.report.insight import Insight
+from opspec.search.runs import shortest_run
+from opspec.spec.model import REMOVE, Spec
+from opspec.verdict.judge import matches
+from opspec.verdict.observation import Observation
+
+
+def isolate(lab: Lab, spec: Spec, out: Path, force: bool = False, progress: Progress = silent) -> Finding | Result:
+    """A Result if the model does not fail as the spec expects."""
+    started = time.monotonic()
+    with Folder(out, force).locked(findings.FILES) as folder, tempfile.TemporaryDirectory(prefix="opspec-") as captures:
+        experiment = Experiment(lab, spec)
+        progress("running the whole model")
+        first, expect = experiment.examine(experiment.spec), bind(spec).expect
+        if not first.finding or not (expect.passes or matches(expect, first.finding)):
+            result = Result.of(spec, first)
+            return replace(result, exit_code=result.exit_code or 1)
+        isolator = _Isolator(experiment, first, progress)
+        parts = isolator.torch_parts(captures) if spec.data["framework"] == "torch" else isolator.mlir_parts()
+        whole = experiment.spec
+        for part in [*parts, whole]:
+            progress("confirming in a new process")
+            seen = experiment.confirm(part, first)
+            if confirmed := isolator.is_same(seen):
+                break
+        finding = findings.write(
+            experiment,
+            whole,
+            part,
+            seen if confirmed else first,
+            folder,
+            experiment.trials,
+            time.monotonic() - started,
+            confirmed,
+            Insight(),
+            ["Nothing smaller fails: this is the whole model." + isolator.obstacle] if part is whole else [],
+        )
+        return replace(finding, module_path=None if part is whole else isolator.module_path)
+
+
+class _Isolator:
+    def __init__(self, experiment: Experiment, first: Observation, progress: Progress) -> None:
+        self._experiment, self._first, self._progress = experiment, first, progress
+        self.module_path: str | None = None
+        self.obstacle = ""
+        experiment.moves_stored_values = True  # half a model in bf16 is full of rounding noise
+
+    def is_same(self, seen: Observation) -> bool:
+        return bool(seen.finding and self._first.failure and seen.finding.identity == self._first.failure.identity)
+
+    def _fails(self, spec: Spec, what: str = "") -> bool:
+        self._progress(f"trial {self._experiment.trials + 1}{what}")
+        until = "compile" if self._first.failure and self._first.failure.stage == "compile" else None
+        return self.is_same(self._experiment.observe(spec, until=until))
+
+    def torch_parts(self, folder: str) -> list[Spec]:
+        """What failed in a worker, the simplest first."""
+        whole = self._experiment.spec
+        self._progress("recording the model's ops on the CPU")
+        case = replace(bind(whole), grad=False, reference=None)
+        function = "forward" if case.constructor and case.call else "op"
+        hooks: Hooks = {"passed": ("torch_record.record", {"function": function, "names": case.names, "folder": folder})}
+        outcome = self._experiment.lab.query(targets.reference_only(case).ending_at("build"), hooks)
+        if outcome.status:
+            raise OpspecError(f"cannot record the model on the CPU: {outcome.output.strip().splitlines()[-1:]}")
+        recording = Recording(whole, **outcome.value["found"])
+        count, failed = len(recording.steps), set[tuple[int, ...]]()
+
+        def fails(kept: tuple[int, ...]) -> bool:
+            if self._fails(recording.of_steps(kept), f": ops {kept[0] + 1} to {kept[-1] + 1} of {count}"):
+                failed.add(kept)
+            return kept in failed
+
+        kept = tuple(shortest_run(count, fails)) if count else ()
+        if kept not in failed and not (count == 1 and case.module_path and fails(kept)):
+            return []
+        self.module_path = recording.path(kept)
+        simpler = next(filter(self._fails, recording.forms(kept)), None)
+        where = f" from the module {self.module_path}" if self.module_path else ""
+        described = {("description",): f"Isolated{where} of {whole.name}."}
+        return [part.edit(dict(described.items())) for part in (simpler, recording.of_steps(kept)) if part]
+
+    def mlir_parts(self) -> list[Spec]:
+        """A jax program is reduced as the StableHLO that it traces to."""
+        experiment, spec = self._experiment, self._experiment.spec
+        if spec.data["framework"] == "jax":
+            exported = export(experiment.lab, bind(spec))
+            if not isinstance(exported, Exported):
+                return []
+            own = ("inputs", "grad", "train", "mesh", "output_sharding", "reference", "dims", "where", "imports")
+            spec = spec.edit({("framework",): "mlir", ("op",): {"mlir": exported.mlir}, **{(k,): REMOVE for k in own}})
+            spec = mlir_input.resolve(experiment.lab, spec)
+            if not self._fails(spec):
+                self.obstacle = " Its StableHLO alone, on random inputs, does not show the failure."
+                return []
+        fewer = mlir_input.fewer_ops(experiment.lab, spec, self._fails)
+        return [] if fewer is spec else [fewer]
