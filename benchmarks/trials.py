@@ -10,11 +10,10 @@ import random
 from collections import defaultdict
 
 import peers
-from rules import suite
-
 from opspec.search import minimize
 from opspec.search.history import Answer, History, Reply
 from opspec.search.space import Number, Space
+from rules import suite
 
 
 class Oracle:
@@ -71,7 +70,9 @@ def main():
                 assert rule.fails(*point) and not (rule.other and rule.other(*point))
                 near = rule.elements(*point) <= 1.05 * least
                 for kind in (rule.kind, "all"):
-                    totals[kind, name] = [a + b for a, b in zip(totals[kind, name], (oracle.calls, near, 1), strict=True)]
+                    totals[kind, name] = [
+                        a + b for a, b in zip(totals[kind, name], (oracle.calls, near, 1), strict=True)
+                    ]
                 if options.each:
                     print(seed, n, rule.kind, name, oracle.calls, point, "" if near else f"MISSES {least}")
     print(f"| rules | count | {' | '.join(f'{name}: trials (within 5%)' for name in options.tools)} |")

@@ -29,8 +29,8 @@ if TYPE_CHECKING:
     from opspec.spec.model import Spec
 
 __all__ = [
-    "Finding", "OpspecError", "Result", "Spec", "SpecError", "Unavailable", "cases", "doctor", "draft", "explain",
-    "fuzz", "generate", "isolate", "load", "minimize", "parse", "run", "script", "validate",
+    "Finding", "OpspecError", "Result", "Spec", "SpecError", "Unavailable", "cases", "doctor", "draft",
+    "explain", "fuzz", "generate", "isolate", "load", "minimize", "parse", "run", "script", "validate",
 ]  # fmt: skip
 
 

@@ -107,7 +107,9 @@ def fuzz(
     from opspec.jobs.fuzz import Fuzzer
 
     specs = [specs] if isinstance(specs, str | os.PathLike) else specs
-    return Fuzzer(_lab(python), Path(out), Budget.parse(budget), seed, vary).run([_spec(spec) for spec in specs])
+    return Fuzzer(_lab(python), Path(out), Budget.parse(budget), seed, vary).run(
+        [_spec(spec) for spec in specs]
+    )
 
 
 def draft(log: StrPath) -> Draft | None:

@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("opspec")
-    group.addoption("--opspec", action="store_true", help="Collect every YAML file under the given paths as a spec.")
+    group.addoption(
+        "--opspec", action="store_true", help="Collect every YAML file under the given paths as a spec."
+    )
     group.addoption("--opspec-python", metavar="PATH", help="The interpreter for trials.")
     parser.addini("opspec_paths", "Folders whose YAML files are specs.", type="paths")
 
@@ -37,8 +39,10 @@ class SpecFile(pytest.File):
         from opspec.jobs.load import load_file
 
         loaded = load_file(self.path)
-        for name, spec in [(spec.name, spec) for spec in loaded.specs] or [(self.path.stem, loaded.error)]:
-            yield SpecItem.from_parent(self, name=name, spec=spec)
+        if loaded.error:
+            yield SpecItem.from_parent(self, name=self.path.stem, spec=loaded.error)
+        for spec in loaded.specs:
+            yield SpecItem.from_parent(self, name=spec.name, spec=spec)
 
 
 class SpecItem(pytest.Item):

@@ -104,12 +104,16 @@ class Case:
     @property
     def returns_tuple(self) -> bool:
         """No runtime here hands a tuple back, so such a module is only compiled."""
-        return bool(self.mlir and not self.flatten_tuples and re.search(r"@main\(.*\) -> \(?tuple<", self.mlir))
+        return bool(
+            self.mlir and not self.flatten_tuples and re.search(r"@main\(.*\) -> \(?tuple<", self.mlir)
+        )
 
     def pieces(self, item: Input) -> list[int]:
         """Into how many parts the mesh splits each dimension."""
         parts = [[part] if isinstance(part, str) else part or [] for part in item.sharding or ()]
-        return [math.prod(self.mesh[axis] for axis in part) for part in parts] + [1] * (len(item.shape) - len(parts))
+        return [math.prod(self.mesh[axis] for axis in part) for part in parts] + [1] * (
+            len(item.shape) - len(parts)
+        )
 
 
 def bind(spec: Spec) -> Case:

@@ -43,10 +43,15 @@ class Template:
                 changes |= dict.fromkeys(sites.keys, value)
                 for key, span in sites.spans:
                     edits.setdefault(key, []).append((span, str(value)))
-        spec = self.spec.edit(changes | {key: code.splice(self.spec.get(*key), e) for key, e in edits.items()})
+        spec = self.spec.edit(
+            changes | {key: code.splice(self.spec.get(*key), e) for key, e in edits.items()}
+        )
         literals = (item for item in self._case.inputs if item.fill == "literal")
         return spec.edit(
-            {("inputs", i.name, "values", "literal"): _sliced(i.values, spec.shapes[i.name]) for i in literals}
+            {
+                ("inputs", i.name, "values", "literal"): _sliced(i.values, spec.shapes[i.name])
+                for i in literals
+            }
         )
 
     def allows(self, spec: Spec) -> bool:
@@ -60,9 +65,16 @@ class Template:
         for item, first in zip(case.inputs, self._case.inputs, strict=True):
             for size, was, pieces in zip(item.shape, first.shape, case.pieces(item), strict=True):
                 stored = item.fill in ("file", "literal")
-                if type(size) is not int or size < 0 or (stored and size > was) or size % pieces > was % pieces == 0:
+                if (
+                    type(size) is not int
+                    or size < 0
+                    or (stored and size > was)
+                    or size % pieces > was % pieces == 0
+                ):
                     return False
-        return all(item.values["low"] < item.values["high"] for item in case.inputs if item.fill == "integers")
+        return all(
+            item.values["low"] < item.values["high"] for item in case.inputs if item.fill == "integers"
+        )
 
     def _named(self) -> Iterator[_Sites]:
         shapes = [str(dim) for entry in self.spec.data.get("inputs", {}).values() for dim in entry["shape"]]
@@ -79,7 +91,9 @@ class Template:
             for axis, size in enumerate(self.spec.get("inputs", item.name, "shape")):
                 if isinstance(size, int):
                     step = math.gcd(size, self._case.pieces(item)[axis])
-                    number = Number(f"{item.name}.shape[{axis}]", size, min(size, step), None, step, True, True)
+                    number = Number(
+                        f"{item.name}.shape[{axis}]", size, min(size, step), None, step, True, True
+                    )
                     yield _Sites(number, [("inputs", item.name, "shape", axis)])
 
     def _literals(self) -> Iterator[_Sites]:
@@ -101,7 +115,9 @@ class Template:
         for item in self._case.inputs:
             key = ("inputs", item.name, "values", "integers", "high")
             bound = self.spec.get(*key)
-            others = [s for s in self._sites if s.number.start == bound and ("inputs", item.name) not in _heads(s)]
+            others = [
+                s for s in self._sites if s.number.start == bound and ("inputs", item.name) not in _heads(s)
+            ]
             if others:
                 sites = min(others, key=lambda sites: sites.number.is_size)
                 sites.keys.append(key)
@@ -136,7 +152,9 @@ def _integers(node: ast.AST, name: str) -> Iterator[tuple[ast.expr, int, str]]:
                 yield from _integers(child, name)
 
 
-def _unless_axes(word: str, found: Iterator[tuple[ast.expr, int, str]]) -> Iterator[tuple[ast.expr, int, str]]:
+def _unless_axes(
+    word: str, found: Iterator[tuple[ast.expr, int, str]]
+) -> Iterator[tuple[ast.expr, int, str]]:
     word = word.lower()
     seeds = word in ("seed", "rngs", "key", "prngkey", "manual_seed")
     axes = word.endswith(_AXIS_WORDS) or word in ("dims", "dim0", "dim1", "dim2", "dimension_numbers")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from opspec.spec.model import REMOVE, Spec
@@ -17,6 +17,28 @@ class Recording:
     steps: list[dict[str, Any]]
     tensors: dict[str, dict[str, Any]]
     calls: list[dict[str, Any]]
+
+    def distinct(self) -> list[int]:
+        """The first step of each kind: a model repeats a few ops at a few shapes."""
+
+        def kind(step: dict[str, Any]) -> str:
+            forms = [
+                [self.tensors[name][key] for key in ("shape", "dtype", "layout")] for name in step["reads"]
+            ]
+            return f"{_NAME.sub('', step['line'])} {forms}"
+
+        return sorted({kind(step): n for n, step in reversed(list(enumerate(self.steps)))}.values())
+
+    def apart(self, kept: Sequence[int]) -> Spec:
+        """Each step on the inputs that it had in the model, so that none can hide another's failure."""
+        read, steps = {name for step in self.steps for name in step["reads"]}, []
+        for step in (self.steps[n] for n in kept):
+            own = {name: f"{name}000000" for name in step["writes"] if name != "_"}
+            line = _NAME.sub(lambda name, own=own: own.get(name[0], name[0]), step["line"])  # type: ignore[misc]
+            steps.append(step | {"line": line, "writes": list(own.values())})
+            # As in the model, what it does not use is not computed.
+            steps.append({"reads": [own[name] for name in own if name in read]})
+        return replace(self, steps=steps).of_steps(range(0, len(steps), 2))
 
     def of_steps(self, kept: Sequence[int], captured: bool = True) -> Spec:
         steps = [self.steps[n] for n in kept]
@@ -34,7 +56,9 @@ class Recording:
             lines[-1] = lines[-1].partition(" = ")[2]
         else:
             lines.append(", ".join(results))
-        renamed = dict(zip(inputs, _INPUT_NAMES, strict=False)) | {n: f"h{k}" for k, n in enumerate(written, 1)}
+        renamed = dict(zip(inputs, _INPUT_NAMES, strict=False)) | {
+            n: f"h{k}" for k, n in enumerate(written, 1)
+        }
         call = _NAME.sub(lambda name: renamed.get(name[0], name[0]), "\n".join(lines))
         return self._spec({"call": call}, inputs, captured).edit({("imports",): REMOVE})
 
@@ -47,7 +71,9 @@ class Recording:
             yield self.of_steps(kept, captured=False)
             return
         if call["layer"]:
-            yield self._spec({"constructor": call["layer"]["constructor"]}, inputs, False).edit({("imports",): REMOVE})
+            yield self._spec({"constructor": call["layer"]["constructor"]}, inputs, False).edit(
+                {("imports",): REMOVE}
+            )
         op = {"constructor": self.whole.get("op", "constructor"), "weights": call["weights"]}
         if path := self.path(kept):
             yield self._spec(op | {"module_path": [path]}, inputs, captured=True)
@@ -57,7 +83,10 @@ class Recording:
         return next((c for c in reversed(self.calls) if c["start"] <= kept[0] and kept[-1] < c["end"]), None)
 
     def path(self, kept: Sequence[int]) -> str | None:
-        inner, outer = (self.enclosing(kept) or {}).get("path"), self.whole.get("op", "module_path", default=[])
+        inner, outer = (
+            (self.enclosing(kept) or {}).get("path"),
+            self.whole.get("op", "module_path", default=[]),
+        )
         if len(outer) > 1 and inner:  # a list of paths ran as a Sequential
             index, _, inner = inner.partition(".")
             outer = [outer[int(index)]]

@@ -31,7 +31,7 @@ def removals(spec: Spec) -> Iterator[Removal]:
 def _arguments(key: Key, text: str) -> Iterator[Removal]:
     for call in ast.walk(code.parse(text)):
         if isinstance(call, ast.Call):
-            parts = [*call.args, *call.keywords]
+            parts: list[ast.expr | ast.keyword] = [*call.args, *call.keywords]
             spans = [code.span(text, part) for part in parts]
             for n in range(max(len(call.args) - 1, 1), len(parts)):
                 gap = text.encode()[spans[n - 1][1] : spans[n][0]]

@@ -80,7 +80,8 @@ class Console:
             *(f"  {line}" for line in op.splitlines()),
             f"  {inputs_of(finding.spec)[:400]}",
             *([f"  in the module {finding.module_path}"] if finding.module_path else []),
-            f"  {finding.elements} elements; no smaller case found in {finding.trials} trials, {result.seconds:.1f} s; {state}",
+            f"  {finding.elements} elements; no smaller case found in {finding.trials} trials",
+            f"  {result.seconds:.1f} s; {state}",
             *(f"  {sentence}" for sentence in (*finding.insight.sentences(), *finding.notes)),
             str(finding.out),
         ]

@@ -33,7 +33,14 @@ def validate(paths: Sequence[Path], console: Console, open_lab: OpenLab) -> int:
     for loaded in load_all(paths):
         for message in filter(None, [*loaded.warnings, loaded.error]):
             console.warn(message)
-        console.emit({"spec": str(loaded.path), "valid": not loaded.error, "error": loaded.error, "warnings": loaded.warnings})
+        console.emit(
+            {
+                "spec": str(loaded.path),
+                "valid": not loaded.error,
+                "error": loaded.error,
+                "warnings": loaded.warnings,
+            }
+        )
         valid, wrong = valid + len(loaded.specs), wrong + bool(loaded.error)
     console.say(f"{valid} valid" + (f", {wrong} wrong" if wrong else ""))
     return 2 if wrong else 0
@@ -41,8 +48,12 @@ def validate(paths: Sequence[Path], console: Console, open_lab: OpenLab) -> int:
 
 @click.command()
 @options.paths
-@click.option("--out", type=options.FOLDER, default="generated", show_default=True, help="Where the folders go.")
-@click.option("--check", is_flag=True, help="Write nothing; exit 1 if anything is stale, 2 if it cannot be compared.")
+@click.option(
+    "--out", type=options.FOLDER, default="generated", show_default=True, help="Where the folders go."
+)
+@click.option(
+    "--check", is_flag=True, help="Write nothing; exit 1 if anything is stale, 2 if it cannot be compared."
+)
 @click.option(
     "--stage",
     type=click.Choice(["stablehlo", "spmd", "hlo", "ttir", "ttnn"], case_sensitive=False),
@@ -53,7 +64,9 @@ def validate(paths: Sequence[Path], console: Console, open_lab: OpenLab) -> int:
 @options.jobs
 @options.console
 @options.lab
-def generate(paths: Sequence[Path], jobs: int | None, console: Console, open_lab: OpenLab, **settings: Any) -> int:
+def generate(
+    paths: Sequence[Path], jobs: int | None, console: Console, open_lab: OpenLab, **settings: Any
+) -> int:
     """Write repro.py and minimal.mlir for each spec."""
     from opspec.jobs.generate import Generator
     from opspec.spec.files import find
@@ -66,7 +79,9 @@ def generate(paths: Sequence[Path], jobs: int | None, console: Console, open_lab
         for result in Generator(lab, **settings).run(paths, console.progress):
             for note in result.notes:
                 console.warn(note)
-            console.emit(result, f"{result.status:<8} {result.out}" if result.status in ("written", "removed") else "")
+            console.emit(
+                result, f"{result.status:<8} {result.out}" if result.status in ("written", "removed") else ""
+            )
             counts[result.status] += 1
             codes.add(result.exit_code)
     console.say(", ".join(f"{count} {status}" for status, count in counts.items()))
@@ -75,10 +90,14 @@ def generate(paths: Sequence[Path], jobs: int | None, console: Console, open_lab
 
 @click.command()
 @options.paths
-@click.option("-k", "--select", "patterns", multiple=True, help="Only specs whose path holds this text or glob.")
+@click.option(
+    "-k", "--select", "patterns", multiple=True, help="Only specs whose path holds this text or glob."
+)
 @click.option("--target", "targets", multiple=True, help="Only specs for this target.")
 @click.option("--junit", type=options.PATH, help="Write the results as JUnit XML.")
-@click.option("--against", metavar="PYTHON|FILE", help="Show what changed since another interpreter or a saved run.")
+@click.option(
+    "--against", metavar="PYTHON|FILE", help="Show what changed since another interpreter or a saved run."
+)
 @click.option("--log", "show_log", is_flag=True, help="Print each script's output.")
 @options.jobs
 @options.console
@@ -119,17 +138,24 @@ def run(
             results.append(result)
             console.progress(f"{len(results)} of {len(selected)} done")
     if len(results) > 1:
-        console.say("\n" + "\n".join(f"{n:>5}  {status}" for status, n in Counter(r.status for r in results).most_common()))
+        console.say(
+            "\n"
+            + "\n".join(f"{n:>5}  {status}" for status, n in Counter(r.status for r in results).most_common())
+        )
     if junit:
         write_atomically(junit, suite.junit(results))
     if before is not None:
         names = {result.spec for result in results}
-        changes = list(suite.changes([line for line in before if line["spec"] in names], [r.to_json() for r in results]))
+        changes = list(
+            suite.changes([line for line in before if line["spec"] in names], [r.to_json() for r in results])
+        )
         console.say("\n".join([f"\n{len(changes)} changed since {against}", *map(_change, changes)]))
     return worst(result.exit_code for result in results)
 
 
-def _select(paths: Sequence[Path], patterns: Sequence[str], targets: Sequence[str], console: Console) -> list["Loaded"]:
+def _select(
+    paths: Sequence[Path], patterns: Sequence[str], targets: Sequence[str], console: Console
+) -> list["Loaded"]:
     from opspec.case.model import bind
     from opspec.jobs.load import load_file
     from opspec.spec.files import find

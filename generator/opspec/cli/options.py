@@ -22,11 +22,15 @@ paths = click.argument("paths", nargs=-1, required=True, type=PATH)
 spec = click.argument("path", metavar="SPEC", type=click.Path(path_type=Path, dir_okay=False))
 out = click.option("--out", type=FOLDER, help="The result folder.  [default: opspec-out/<spec>]")
 force = click.option("--force", is_flag=True, help="Overwrite files that were written or edited by hand.")
-jobs = click.option("--jobs", "-j", type=click.IntRange(1), help="Workers.  [default: by the cores and the work]")
+jobs = click.option(
+    "--jobs", "-j", type=click.IntRange(1), help="Workers.  [default: by the cores and the work]"
+)
 
 
 def console(command: Command) -> Command:
-    @click.option("--json", "as_json", is_flag=True, help="One JSON object per line, and nothing else, on stdout.")
+    @click.option(
+        "--json", "as_json", is_flag=True, help="One JSON object per line, and nothing else, on stdout."
+    )
     @functools.wraps(command)
     def with_console(as_json: bool, **options: Any) -> int:
         with Console(as_json) as opened:
@@ -47,7 +51,9 @@ def lab(command: Command) -> Command:
     """Passes `open_lab`, which takes the settings that only the command knows."""
 
     @click.option("--python", metavar="PATH", envvar="OPSPEC_PYTHON", help="The interpreter for trials.")
-    @click.option("--memory", metavar="SIZE", envvar="OPSPEC_MEMORY", callback=_bytes, help="A trial's limit, as 8G.")
+    @click.option(
+        "--memory", metavar="SIZE", envvar="OPSPEC_MEMORY", callback=_bytes, help="A trial's limit, as 8G."
+    )
     @click.option("--reset", metavar="COMMAND", envvar="OPSPEC_RESET", help="Resets the device after a hang.")
     @functools.wraps(command)
     def with_lab(python: str | None, memory: int | None, reset: str | None, **options: Any) -> int:

@@ -41,13 +41,25 @@ def show(found: "Finding | Result", console: Console) -> int:
 @options.spec
 @options.out
 @click.option("--budget", help="Stop after this time (10m) or number of trials, and confirm the best so far.")
-@click.option("--explore", type=click.IntRange(0), default=0, help="More trials that Hypothesis may draw below the best case.")
+@click.option(
+    "--explore",
+    type=click.IntRange(0),
+    default=0,
+    help="More trials that Hypothesis may draw below the best case.",
+)
 @click.option("--rule", is_flag=True, help="Spend more trials on a rule for which shapes fail.")
 @options.force
 @options.console
 @options.lab
 def minimize(
-    path: Path, out: Path | None, budget: str | None, explore: int, rule: bool, force: bool, console: Console, open_lab: OpenLab
+    path: Path,
+    out: Path | None,
+    budget: str | None,
+    explore: int,
+    rule: bool,
+    force: bool,
+    console: Console,
+    open_lab: OpenLab,
 ) -> int:
     """Find the smallest case with the same failure."""
     from opspec.jobs.minimize import minimize
@@ -66,9 +78,19 @@ def minimize(
 
 @click.command()
 @options.paths
-@click.option("--out", type=options.FOLDER, default=DEFAULT_OUT / "fuzz", show_default=True, help="The campaign's folder.")
-@click.option("--budget", default="10m", show_default=True, help="A time (90s, 10m, 2h) or a number of drawn cases.")
-@click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="The same seed draws the same cases.")
+@click.option(
+    "--out",
+    type=options.FOLDER,
+    default=DEFAULT_OUT / "fuzz",
+    show_default=True,
+    help="The campaign's folder.",
+)
+@click.option(
+    "--budget", default="10m", show_default=True, help="A time (90s, 10m, 2h) or a number of drawn cases."
+)
+@click.option(
+    "--seed", type=click.IntRange(0), default=0, show_default=True, help="The same seed draws the same cases."
+)
 @click.option("--vary", multiple=True, metavar="dtype|layout|options", help="What to draw besides shapes.")
 @click.option("--cluster", metavar="ADDRESS", help="Run the trials on this Dask scheduler's workers.")
 @options.force
@@ -98,13 +120,18 @@ def fuzz(
         console.warn(message)
     if not (specs := [spec for file in loaded for spec in file.specs]):
         return 2
-    words = [word.strip().removesuffix("s") if word != "options" else word for text in vary for word in text.split(",")]
+    words = [
+        word.strip().removesuffix("s") if word != "options" else word
+        for text in vary
+        for word in text.split(",")
+    ]
     with open_lab(jobs=jobs or (None if cluster else options.workers(None, 8)), cluster=cluster) as lab:
         fuzzer = Fuzzer(lab, out, limit, seed, words, force, console.progress)
         campaign = fuzzer.run(specs, lambda found: show(found, console))
     counts = ", ".join(f"{count} {label}" for label, count in campaign.counts.most_common())
     new = sum(finding.new for finding in campaign.findings)
-    console.say(f"{campaign.counts.total()} cases with seed {seed} ({counts}); findings: {new} new, {len(campaign.findings) - new} known")
+    console.say(f"{campaign.counts.total()} cases with seed {seed}: {counts}")
+    console.say(f"findings: {new} new, {len(campaign.findings) - new} known")
     console.say(str(out / "report.html"))
     return worst([campaign.exit_code, *(2 for file in loaded if file.error)])
 
@@ -121,7 +148,9 @@ def isolate(path: Path, out: Path | None, force: bool, console: Console, open_la
 
     spec = one_spec(path, console)
     with open_lab() as lab:
-        return show(isolate(lab, spec, out or DEFAULT_OUT / f"{spec.name}-op", force, console.progress), console)
+        return show(
+            isolate(lab, spec, out or DEFAULT_OUT / f"{spec.name}-op", force, console.progress), console
+        )
 
 
 COMMANDS = [minimize, fuzz, isolate]

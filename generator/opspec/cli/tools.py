@@ -28,17 +28,27 @@ def draft(log: Path, console: Console) -> int:
 @click.command()
 @options.spec
 @options.out
-@click.option("--disable", "passes", multiple=True, metavar="PASS", help="Try without this XLA pass, and skip the bisection.")
+@click.option(
+    "--disable",
+    "passes",
+    multiple=True,
+    metavar="PASS",
+    help="Try without this XLA pass, and skip the bisection.",
+)
 @options.force
 @options.console
 @options.lab
-def explain(path: Path, out: Path | None, passes: tuple[str, ...], force: bool, console: Console, open_lab: OpenLab) -> int:
+def explain(
+    path: Path, out: Path | None, passes: tuple[str, ...], force: bool, console: Console, open_lab: OpenLab
+) -> int:
     """Name the failing pass, dump the IR after each, and find what makes the failure go away."""
     from opspec.jobs.explain import explain
 
     spec = one_spec(path, console)
     with open_lab() as lab:
-        explained = explain(lab, spec, out or DEFAULT_OUT / f"{spec.name}-explain", passes, force, console.progress)
+        explained = explain(
+            lab, spec, out or DEFAULT_OUT / f"{spec.name}-explain", passes, force, console.progress
+        )
     if not console.as_json:
         console.result(explained.result)
     console.emit(explained, "\n".join([*explained.sentences(), str(explained.out)]))
@@ -56,7 +66,9 @@ def doctor(console: Console, open_lab: OpenLab) -> int:
         console.say(f"Python {lab.toolchain.versions['python']} at {lab.python}")
         console.progress("trying each target")
         for check in doctor(lab):
-            state = click.style(f"{'usable' if check.usable else 'unusable':<9}", fg="green" if check.usable else "red")
+            state = click.style(
+                f"{'usable' if check.usable else 'unusable':<9}", fg="green" if check.usable else "red"
+            )
             versions = ", ".join(f"{name} {version}" for name, version in check.versions.items())
             detail = f"{check.ran_on}; {versions}" if check.usable else check.reason
             console.emit(check, f"{state}{check.target:<9}{check.framework:<6} {detail}")
@@ -65,7 +77,9 @@ def doctor(console: Console, open_lab: OpenLab) -> int:
 
 
 @click.command()
-@click.argument("targets", nargs=-1, required=True, type=click.Choice(["tt", "iree", "torq"], case_sensitive=False))
+@click.argument(
+    "targets", nargs=-1, required=True, type=click.Choice(["tt", "iree", "torq"], case_sensitive=False)
+)
 @options.console
 def setup(targets: tuple[str, ...], console: Console) -> int:
     """Install a target's toolchain, pinned, in its own environment."""

@@ -4,12 +4,12 @@ from typing import Any
 
 from jaxlib.mlir import ir
 
-from .stablehlo import body_of, describe, main_of, parsed, run_passes, update_signature
+from .stablehlo import body_of, describe, inline_calls, main_of, parsed, update_signature
 
 
 def _steps(module: Any) -> list[Any]:
     """The ops of main that depend on an argument. Constants stay with whatever uses them."""
-    run_passes(module, "inline,symbol-dce")
+    inline_calls(module)
     block = body_of(module)
     varying, steps = set(block.arguments), []
     for op in list(block.operations)[:-1]:
@@ -30,8 +30,10 @@ def keep(text: str, kept: list[int]) -> dict[str, Any] | None:
         steps, block = _steps(module), body_of(module)
         end = list(block.operations)[-1]
         chosen = [steps[n] for n in kept]
-        outputs = [r for op in chosen for r in op.results if any(use.owner.operation not in chosen for use in r.uses)]
-        with ir.InsertionPoint(block):
+        outputs = [
+            r for op in chosen for r in op.results if any(use.owner.operation not in chosen for use in r.uses)
+        ]
+        with ir.InsertionPoint(end):
             ir.Operation.create("func.return", operands=outputs or list(chosen[-1].results))
         end.erase()
         origins: list[int | None] = list(range(len(block.arguments)))

@@ -32,7 +32,10 @@ def exported(variables: dict[str, Any], names: list[str]) -> dict[str, Any]:
 
 def arrays(result: Any) -> list[Any]:
     leaves = map(np.asarray, jax.tree.leaves(result))
-    return [leaf.astype({"c": complex, "i": int, "u": int, "b": int}.get(leaf.dtype.kind, float)) for leaf in leaves]
+    return [
+        leaf.astype({"c": complex, "i": int, "u": int, "b": int}.get(leaf.dtype.kind, float))
+        for leaf in leaves
+    ]
 
 
 def scale(array: Any, factors: Any) -> Any:

@@ -5,6 +5,7 @@ result as far as the target did, the op is ill-conditioned there and the differe
 """
 
 import importlib
+import re
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ def audit(
     variables: dict[str, Any], framework: str, build: str, reference: str, inputs: list[str], rtol: float
 ) -> str | None:
     """Why the mismatch is no finding, or None. `inputs` are those that may be moved."""
-    if "got" not in variables:  # it failed before comparing
+    if "got" not in variables or re.match(r"dtype|shape|The values for attr", variables["__error__"]):
         return None
     hooks = importlib.import_module(f"{__package__}.{framework}_hooks")
     actual, expected = hooks.arrays(variables["actual"]), hooks.arrays(variables["expected"])

@@ -5,11 +5,13 @@ from typing import Any
 
 from jaxlib.mlir import ir
 
-from .stablehlo import body_of, parsed, run_passes, update_signature
+from .stablehlo import body_of, inline_calls, parsed, run_passes, update_signature
 
 # Nothing infers their result: its sizes follow those of the same value elsewhere in the module.
 _STATED = ("broadcast_in_dim", "reshape", "constant", "iota")
 _SIZE_ATTRIBUTES = ("limit_indices", "slice_sizes", "fft_length", "window_dimensions")
+
+Sizes = dict[Any, Any]  # what each old size has become, and each old shape as a whole
 
 
 def reshape(text: str, shapes: list[list[int]]) -> str | None:
@@ -17,11 +19,11 @@ def reshape(text: str, shapes: list[list[int]]) -> str | None:
     with parsed(text) as module:
         if [argument.type.shape for argument in body_of(module).arguments] == shapes:
             return text
-    sizes: dict[int, int] = {}
+    sizes: Sizes = {}
     # A bias is broadcast before the convolution that says to which size, so the second pass knows more.
     for _ in range(2):
         with parsed(text) as module:
-            run_passes(module, "inline,symbol-dce")
+            inline_calls(module)
             block = body_of(module)
             for argument, shape in zip(block.arguments, shapes, strict=True):
                 _retype(argument, shape, sizes)
@@ -33,10 +35,11 @@ def reshape(text: str, shapes: list[list[int]]) -> str | None:
     return None
 
 
-def _retype(value: Any, shape: list[int], sizes: dict[int, int]) -> None:
+def _retype(value: Any, shape: list[int], sizes: Sizes) -> None:
     for old, new in zip(value.type.shape, shape, strict=True):
         if old > 1 and sizes.get(old, old) == old:
             sizes[old] = new
+    sizes[tuple(value.type.shape)] = shape
     value.set_type(ir.RankedTensorType.get(shape, value.type.element_type))
 
 
@@ -47,7 +50,7 @@ def _verifies(op: Any) -> bool:
         return False
 
 
-def _follow(op: Any, sizes: dict[int, int]) -> None:
+def _follow(op: Any, sizes: Sizes) -> None:
     if op.name == "stablehlo.tuple":
         op.result.set_type(ir.TupleType.get_tuple([operand.type for operand in op.operands]))
     results = [result for result in op.results if isinstance(result.type, ir.RankedTensorType)]
@@ -64,15 +67,17 @@ def _follow(op: Any, sizes: dict[int, int]) -> None:
         return
     for name in _SIZE_ATTRIBUTES:
         if name in op.attributes and (name != "window_dimensions" or not _verifies(op)):
-            op.attributes[name] = ir.DenseI64ArrayAttr.get([sizes.get(size, size) for size in op.attributes[name]])
+            op.attributes[name] = ir.DenseI64ArrayAttr.get(
+                [sizes.get(size, size) for size in op.attributes[name]]
+            )
     if results and not _verifies(op) and (inferred := _infer(op)):
         for result, type_, shape in zip(results, old, inferred, strict=False):
             result.set_type(type_)
             _retype(result, shape, sizes)
 
 
-def _stated_shape(op: Any, kind: str, old: list[int], sizes: dict[int, int]) -> list[int]:
-    shape = [sizes.get(size, size) for size in old]
+def _stated_shape(op: Any, kind: str, old: list[int], sizes: Sizes) -> list[int]:
+    shape = list(sizes.get(tuple(old)) or [sizes.get(size, size) for size in old])
     if kind == "broadcast_in_dim":
         for size, axis in zip(op.operands[0].type.shape, op.attributes["broadcast_dimensions"], strict=True):
             shape[axis] = size if size != 1 else shape[axis]

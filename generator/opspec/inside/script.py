@@ -33,7 +33,11 @@ def run_plain(text: str, files: dict[str, str], private_tmp: bool) -> None:
 
 
 def run(
-    text: str, once: str, files: dict[str, str], private_tmp: bool, hooks: dict[str, tuple[str, dict[str, Any]]]
+    text: str,
+    once: str,
+    files: dict[str, str],
+    private_tmp: bool,
+    hooks: dict[str, tuple[str, dict[str, Any]]],
 ) -> dict[str, Any]:
     """Gives the exit status, and what the hook `passed` or `failed` makes of the script's variables."""
     path = _place(text, files)
@@ -45,7 +49,7 @@ def run(
         tempfile.tempdir = FOLDER
     main = sys.modules["__main__"] = types.ModuleType("__main__")
     variables = main.__dict__
-    variables["__file__"] = path
+    variables.update(__file__=path, __error__="")
     status = 0
     try:
         start, _, rest = text.partition(once) if once else ("", "", text)
@@ -61,7 +65,7 @@ def run(
     except SystemExit as exit_:
         status = exit_.code if isinstance(exit_.code, int) else int(exit_.code is not None)
     except BaseException as error:
-        status = 1
+        status, variables["__error__"] = 1, str(error)
         traceback.print_exception(type(error), error, error.__traceback__ and error.__traceback__.tb_next)
     found = _hook(hooks, "failed" if status else "passed", variables)
     variables.clear()

@@ -113,7 +113,9 @@ def serve(opspec: Connection, scratch: str, children: dict[str, Child]) -> None:
 def main() -> None:
     here = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [entry for entry in sys.path if entry != here]
-    spec = importlib.util.spec_from_file_location(PACKAGE, f"{here}/__init__.py", submodule_search_locations=[here])
+    spec = importlib.util.spec_from_file_location(
+        PACKAGE, f"{here}/__init__.py", submodule_search_locations=[here]
+    )
     assert spec
     sys.modules[PACKAGE] = importlib.util.module_from_spec(spec)
     importlib.import_module(f"{PACKAGE}.script")

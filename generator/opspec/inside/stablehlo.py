@@ -46,6 +46,26 @@ def body_of(module: Any) -> Any:
     return main_of(module).regions[0].blocks[0]
 
 
+def inline_calls(module: Any) -> None:
+    """Those in main itself. jaxlib's inliner pass leaves func.call alone."""
+    callees = {op.attributes["sym_name"].value: op for op in functions(module)}
+    while calls := [op for op in body_of(module).operations if op.operation.name == "func.call"]:
+        for call in calls:
+            with ir.InsertionPoint(call):
+                copy = callees[call.attributes["callee"].value].operation.clone()
+            block = copy.regions[0].blocks[0]
+            for argument, operand in zip(block.arguments, call.operands, strict=True):
+                argument.replace_all_uses_with(operand)
+            *ops, end = block.operations
+            for op in ops:
+                op.move_before(call)
+            for result, value in zip(call.results, end.operands, strict=True):
+                result.replace_all_uses_with(value)
+            call.erase()
+            copy.erase()
+    run_passes(module, "symbol-dce")
+
+
 def update_signature(module: Any) -> None:
     """Makes main's type that of its arguments and of what it returns."""
     block = body_of(module)
@@ -86,7 +106,9 @@ def read(text: str, flatten: bool) -> dict[str, Any]:
             if not any(op.attributes["sym_name"].value == "main" for op in functions(module)):
                 raise ValueError("it has no function main")
             if flatten:
-                run_passes(module, "stablehlo-legalize-to-hlo,expand-hlo-tuples{entry-function=main},canonicalize")
+                run_passes(
+                    module, "stablehlo-legalize-to-hlo,expand-hlo-tuples{entry-function=main},canonicalize"
+                )
             if _uses(module, "mhlo."):
                 run_passes(module, "hlo-legalize-to-stablehlo")
             return describe(module)
@@ -109,7 +131,10 @@ def mark_arguments(text: str, roles: list[tuple[int, str, str]]) -> dict[str, An
                 argument = block.arguments[place]
                 users = [(use.owner, use.operand_number) for use in argument.uses]
                 mark = stablehlo.CustomCallOp([argument.type], [argument], "tt.mark_argument")
-                marks = {"ttcore.argument_type": ir.StringAttr.get(role), "ttir.name": ir.StringAttr.get(name)}
+                marks = {
+                    "ttcore.argument_type": ir.StringAttr.get(role),
+                    "ttir.name": ir.StringAttr.get(name),
+                }
                 mark.attributes["mhlo.frontend_attributes"] = ir.DictAttr.get(marks)
                 for user, operand in users:
                     user.operands[operand] = mark.result

@@ -62,7 +62,9 @@ def exported(variables: dict[str, Any], names: list[str]) -> dict[str, Any]:
 
 def arrays(result: Any) -> list[Any]:
     leaves = [leaf.detach().cpu().resolve_conj() for leaf in tree_leaves(result) if torch.is_tensor(leaf)]
-    wide = [t.cdouble() if t.is_complex() else t.double() if t.is_floating_point() else t.long() for t in leaves]
+    wide = [
+        t.cdouble() if t.is_complex() else t.double() if t.is_floating_point() else t.long() for t in leaves
+    ]
     return [tensor.numpy() for tensor in wide]
 
 

@@ -42,10 +42,17 @@ def _constructor(module: Any, imports: set[str]) -> str:
         imports.add(kind.__module__)
     arguments = []
     for parameter in list(inspect.signature(kind.__init__).parameters.values())[1:]:
-        if parameter.name in ("device", "dtype") or parameter.kind in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL):
+        if parameter.name in ("device", "dtype") or parameter.kind in (
+            parameter.VAR_KEYWORD,
+            parameter.VAR_POSITIONAL,
+        ):
             continue
         required = parameter.default is parameter.empty
-        value = getattr(module, parameter.name) if required else getattr(module, parameter.name, parameter.default)
+        value = (
+            getattr(module, parameter.name)
+            if required
+            else getattr(module, parameter.name, parameter.default)
+        )
         if isinstance(parameter.default, bool):  # `bias` is a tensor or None by now
             value = value if isinstance(value, bool) else value is not None
         if isinstance(value, tuple) and len(set(value)) == 1 and kind.__module__.endswith(".conv"):

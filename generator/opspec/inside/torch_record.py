@@ -1,5 +1,6 @@
 """Runs a model on the CPU, and writes down each torch call as a line of Python, with its tensors."""
 
+import json
 import os
 from typing import Any
 
@@ -54,14 +55,18 @@ class _Recorder(TorchFunctionMode):  # type: ignore[misc]
         if isinstance(value, float) and (value != value or abs(value) == float("inf")):
             return f'float("{value}")'
         if isinstance(value, slice):
-            return f"slice({', '.join(self.source(part, near) for part in (value.start, value.stop, value.step))})"
+            return f"slice{self.source((value.start, value.stop, value.step), near)}"
+        if isinstance(value, str):
+            return json.dumps(value)
         return "..." if value is ... else repr(value)
 
     def index(self, value: Any, near: str) -> str:
         def one(item: Any) -> str:
             if not isinstance(item, slice):
                 return self.source(item, near)
-            parts = ["" if part is None else self.source(part, near) for part in (item.start, item.stop, item.step)]
+            parts = [
+                "" if part is None else self.source(part, near) for part in (item.start, item.stop, item.step)
+            ]
             return ":".join(parts).removesuffix(":") if not parts[2] else ":".join(parts)
 
         return ", ".join(map(one, value)) if isinstance(value, tuple) and len(value) > 1 else one(value)
@@ -100,8 +105,11 @@ class _Recorder(TorchFunctionMode):  # type: ignore[misc]
         if function.__name__ == "__setitem__":
             line = f"{expression}\n{writes[0]} = {reads[0]}"
         else:
-            line = f"{', '.join(writes)}{',' * (len(writes) == 1 and not torch.is_tensor(result))} = {expression}"
-        self.steps.append({"line": line, "reads": reads, "writes": writes, "call": self.stack[-1] if self.stack else None})
+            comma = "," * (len(writes) == 1 and not torch.is_tensor(result))
+            line = f"{', '.join(writes)}{comma} = {expression}"
+        self.steps.append(
+            {"line": line, "reads": reads, "writes": writes, "call": self.stack[-1] if self.stack else None}
+        )
         return result
 
 
@@ -118,7 +126,9 @@ def record(variables: dict[str, Any], function: str, names: list[str], folder: s
     def leave(*_: Any) -> None:
         calls[recorder.stack.pop()]["end"] = len(recorder.steps)
 
-    for path, module in variables["op"].named_modules() if isinstance(variables["op"], torch.nn.Module) else ():
+    for path, module in (
+        variables["op"].named_modules() if isinstance(variables["op"], torch.nn.Module) else ()
+    ):
         module.register_forward_pre_hook(lambda *given, path=path: enter(path, *given), with_kwargs=True)
         module.register_forward_hook(leave)
     with torch.no_grad(), recorder:

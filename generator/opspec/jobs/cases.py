@@ -43,9 +43,14 @@ class Neighbourhood:
             choices["inputs", item.name, "layout"] = layouts[: len(item.shape) + 1]
         if "options" in self._vary:
             for name, value in case.options.items():
-                choices["compile", "options", name] = [REMOVE, *([not value] if isinstance(value, bool) else [])]
+                choices["compile", "options", name] = [
+                    REMOVE,
+                    *([not value] if isinstance(value, bool) else []),
+                ]
             if case.target == "tt":
-                choices["compile", "options", "optimization_level"] = list(map(int, tt.OPTIONS["optimization_level"]))
+                choices["compile", "options", "optimization_level"] = list(
+                    map(int, tt.OPTIONS["optimization_level"])
+                )
             if case.framework == "torch" and case.target == "xla" and not case.torch_options:
                 choices["compile", "mode"] = ["lazy", "compile"]
         return {key: st.sampled_from(values) for key, values in choices.items()}
@@ -56,7 +61,9 @@ class Neighbourhood:
             return point, spec
         if dtype := changes.pop(("dtype",), None):
             case = bind(spec)
-            changes |= {("inputs", i.name, "dtype"): dtype if is_float(i.dtype) else i.dtype for i in case.inputs}
+            changes |= {
+                ("inputs", i.name, "dtype"): dtype if is_float(i.dtype) else i.dtype for i in case.inputs
+            }
             changes["dtype",] = dtype
         varied = spec.edit(changes)
         try:

@@ -28,12 +28,16 @@ class Check:
 
 def doctor(lab: Lab) -> Iterator[Check]:
     def check(pair: tuple[str, str]) -> Check:
-        text = f"{{framework: {pair[0]}, target: {pair[1]}, op: x + x, inputs: {{x: 8x16xbf16}}, expect: pass}}"
+        text = (
+            f"{{framework: {pair[0]}, target: {pair[1]}, op: x + x, inputs: {{x: 8x16xbf16}}, expect: pass}}"
+        )
         (spec,) = files.parse(text)
         result = run(lab, spec)
         versions = lab.toolchain.versions_for(*targets.repro(bind(spec)).packages, pair[1])
         reason = result.reason or (result.failure.headline if result.failure else "")
         return Check(*pair, result.verdict == "passed", result.ran_on, versions, reason)
 
-    framework = "torch" if "torch_xla" in lab.toolchain.modules and "jax" not in lab.toolchain.modules else "jax"
+    framework = (
+        "torch" if "torch_xla" in lab.toolchain.modules and "jax" not in lab.toolchain.modules else "jax"
+    )
     return lab.map(check, [*_PAIRS, *((framework, target) for target in ("tt", "iree", "torq"))])

@@ -78,9 +78,15 @@ class Experiment:
         case = script.case
         timeout = timeout or case.timeout
         if case.input_bytes > self.lab.machine.memory and script.reaches("reference"):
-            reason = f"the inputs take {case.input_bytes >> 20} MiB, more than opspec's memory limit; see --memory"
+            reason = (
+                f"the inputs take {case.input_bytes >> 20} MiB, more than opspec's memory limit; see --memory"
+            )
             return Observation(script.ran_on, obstacle=Obstacle("inconclusive", reason))
-        seen = self._run(script, timeout, plain, fresh) if plain or fresh else self._recall_or_run(script, timeout)
+        seen = (
+            self._run(script, timeout, plain, fresh)
+            if plain or fresh
+            else self._recall_or_run(script, timeout)
+        )
         if seen.failure and seen.failure.stage == "reference" and self._widen(seen.failure.text):
             return self.observe(spec, plain, fresh, timeout, until)
         return seen
@@ -122,7 +128,10 @@ class Experiment:
         case, hooks = script.case, Hooks()
         if case.framework == "torch":
             compiled = targets.TARGETS[case.target].uses_torch_compile(case)
-            hooks |= {"before": ("torch_hooks.reset", {}), "passed": ("torch_hooks.bypassed", {"compiled": compiled})}
+            hooks |= {
+                "before": ("torch_hooks.reset", {}),
+                "passed": ("torch_hooks.bypassed", {"compiled": compiled}),
+            }
         if script.reaches("compare"):
             build, reference = script.split_at("reference")
             # A tolerance in the spec is the user's own word on what counts.
@@ -132,7 +141,13 @@ class Experiment:
             rtol = FRAMEWORKS[case.framework](script).rtol
             hooks["failed"] = (
                 "noise.audit",
-                {"framework": framework, "build": build, "reference": reference, "inputs": movable, "rtol": rtol},
+                {
+                    "framework": framework,
+                    "build": build,
+                    "reference": reference,
+                    "inputs": movable,
+                    "rtol": rtol,
+                },
             )
         return hooks
 
@@ -156,9 +171,17 @@ class Experiment:
         runs_op = not case.reference and targets.TARGETS[case.target].compares(case) and not seen.without_card
         if runs_op or case.framework == "mlir" or (seen.obstacle and seen.obstacle.verdict != "inconclusive"):
             return seen
-        if case.target == "eager" and seen.failure and case.expect.has_text and matches(case.expect, seen.failure):
+        if (
+            case.target == "eager"
+            and seen.failure
+            and case.expect.has_text
+            and matches(case.expect, seen.failure)
+        ):
             return seen  # here the CPU is the target
-        if isinstance(rejection := self.measure(spec, thorough=True), Obstacle) and rejection.verdict == "invalid":
+        if (
+            isinstance(rejection := self.measure(spec, thorough=True), Obstacle)
+            and rejection.verdict == "invalid"
+        ):
             return replace(seen, obstacle=rejection)
         return seen
 
@@ -179,7 +202,11 @@ class Experiment:
             valid = mlir_input.reshaped(self.lab, spec)
             return Measure(0, []) if valid else Obstacle("invalid", "MLIR's verifier rejects these shapes")
         found = validity.measure(self.lab, bind(self.finished(spec)), thorough)
-        return self.measure(spec, thorough) if isinstance(found, Obstacle) and self._widen(found.reason) else found
+        return (
+            self.measure(spec, thorough)
+            if isinstance(found, Obstacle) and self._widen(found.reason)
+            else found
+        )
 
     def warm_up(self) -> str | None:
         """Starts the framework, and says why it rejects the spec's own case, if it does."""
@@ -197,7 +224,9 @@ class Experiment:
         """Of the inputs and the parameters."""
         case = bind(spec)
         found = self.measure(spec) if case.constructor else None
-        return sum(item.size for item in case.inputs) + (found.parameters if isinstance(found, Measure) else 0)
+        return sum(item.size for item in case.inputs) + (
+            found.parameters if isinstance(found, Measure) else 0
+        )
 
 
 def trivial(spec: Spec) -> Spec:
@@ -210,10 +239,10 @@ def trivial(spec: Spec) -> Spec:
 def _broken(case: Case, failure: Failure) -> str:
     cures = {
         r"InvalidCxxCompiler|C\+\+ compiler": "install a C++ compiler such as g++, or set CXX",
-        r"undefined symbol|_XLAC": "torch_xla needs the torch of its own version: pip install 'torch==2.9.*' 'torch_xla==2.9.*'",
+        r"undefined symbol|_XLAC": "torch_xla needs the torch of its own version, as 2.9 for 2.9",
         r"libpython": "torch_xla needs a Python built with a shared libpython, on the library path",
         r"[Ff]lag|[Oo]ption|[Uu]nknown command line": "check compile.options and compile.env",
-        r"[Bb]ackend|PJRT|CUDA|NVIDIA|[Dd]evice": "check compile.device, and that its plugin and driver are installed",
+        r"[Bb]ackend|PJRT|CUDA|NVIDIA|[Dd]evice": "check compile.device, its plugin and its driver",
     }
     cure = next((text for cue, text in cures.items() if re.search(cue, failure.text)), "see `opspec doctor`")
     return f"even x + 1 fails on {case.target} in the same way ({failure.headline}); {cure}"

@@ -54,14 +54,25 @@ class Explanation:
         return [*said, *([f"{self.dumps} dumps are in passes/."] if self.dumps else [])]
 
     def to_json(self) -> dict[str, Any]:
-        own = {name: getattr(self, name) for name in ("failing_pass", "cured_without_passes", "cured_without_options", "dumps")}
+        own = {
+            name: getattr(self, name)
+            for name in ("failing_pass", "cured_without_passes", "cured_without_options", "dumps")
+        }
         return self.result.to_json() | own | {"out": str(self.out)}
 
 
 def explain(
-    lab: Lab, spec: Spec, out: Path, passes: Sequence[str] = (), force: bool = False, progress: Progress = silent
+    lab: Lab,
+    spec: Spec,
+    out: Path,
+    passes: Sequence[str] = (),
+    force: bool = False,
+    progress: Progress = silent,
 ) -> Explanation:
-    with Folder(out, force).locked(["report.md", "minimal.log"]) as folder, tempfile.TemporaryDirectory(prefix="opspec-") as name:
+    with (
+        Folder(out, force).locked(["report.md", "minimal.log"]) as folder,
+        tempfile.TemporaryDirectory(prefix="opspec-") as name,
+    ):
         experiment, dumps = Experiment(lab, spec), Path(name)
         progress("running the spec")
         seen = experiment.examine(experiment.spec)
@@ -84,10 +95,17 @@ def explain(
         if seen.finding:
             progress("trying it without each option")
             options = (removal for removal in removals(experiment.spec) if removal.key[0] == "compile")
-            found.cured_without_options = [o.name for o in options if experiment.observe(without(experiment.spec, [o])).clean]
-        files = {f"passes/{path.relative_to(dumps)}": path for path in sorted(dumps.rglob("*")) if path.is_file()}
+            found.cured_without_options = [
+                o.name for o in options if experiment.observe(without(experiment.spec, [o])).clean
+            ]
+        files = {
+            f"passes/{path.relative_to(dumps)}": path for path in sorted(dumps.rglob("*")) if path.is_file()
+        }
         found.dumps = len(files)
-        report = "\n".join([f"# {found.result.verdict}\n", *(f"- {sentence}" for sentence in found.sentences())]) + "\n"
+        report = (
+            "\n".join([f"# {found.result.verdict}\n", *(f"- {sentence}" for sentence in found.sentences())])
+            + "\n"
+        )
         folder.write({"report.md": report, "minimal.log": seen.log, **files})
         return found
 
@@ -105,7 +123,9 @@ class _Explainer:
         return bool(self.seen.finding and self.seen.finding.stage == "compile")
 
     def _with(self, options: Mapping[str, Any], until: str | None = None) -> Observation:
-        spec = self.experiment.spec.edit({("compile", "options", name): value for name, value in options.items()})
+        spec = self.experiment.spec.edit(
+            {("compile", "options", name): value for name, value in options.items()}
+        )
         return self.experiment.observe(spec, until=until)
 
     def xla(self, chosen: Sequence[str]) -> None:
@@ -117,7 +137,9 @@ class _Explainer:
                 path.unlink()
         steps = xla_dump.steps(files)
         if self._fails_to_compile and steps and not any("after_optimizations" in path.name for path in files):
-            self.found.failing_pass = steps[-1].before if steps[-1].before != "pipeline-end" else steps[-1].pipeline
+            self.found.failing_pass = (
+                steps[-1].before if steps[-1].before != "pipeline-end" else steps[-1].pipeline
+            )
         pipelines = {step.pipeline for step in steps} | {"pipeline-start", "pipeline-end"}
         names = [name for name in dict.fromkeys(step.before for step in steps) if name not in pipelines]
         disabled = [name for name in str(case.options.get(_DISABLE, "")).split(",") if name]
@@ -153,28 +175,40 @@ class _Explainer:
             return names if seen.clean else []
         if seen.finding and self.seen.finding and seen.finding.identity == self.seen.finding.identity:
             return []
-        return self._cures(names[: len(names) // 2], disabled) or self._cures(names[len(names) // 2 :], disabled)
+        return self._cures(names[: len(names) // 2], disabled) or self._cures(
+            names[len(names) // 2 :], disabled
+        )
 
     def iree(self) -> None:
         one_thread = {"mlir-disable-threading": True}
         if self._fails_to_compile:
             # This names the pass even after an abort, which it turns into an exit; so the verdict came first.
             reproducer = {"mlir-pass-pipeline-crash-reproducer": self.folder / "reproducer.mlir"}
-            log = self._with({**one_thread, **reproducer, "mlir-pass-pipeline-local-reproducer": True}, "compile").log
+            log = self._with(
+                {**one_thread, **reproducer, "mlir-pass-pipeline-local-reproducer": True}, "compile"
+            ).log
             if named := re.search(r"Pipeline failed while executing \[?`([^`]+)`", log):
                 self.found.failing_pass = named[1]
-        dumps = {"mlir-print-ir-after-all": True, "mlir-print-ir-after-change": True, "mlir-print-ir-tree-dir": self.folder}
+        dumps = {
+            "mlir-print-ir-after-all": True,
+            "mlir-print-ir-after-change": True,
+            "mlir-print-ir-tree-dir": self.folder,
+        }
         self._with({**one_thread, **dumps, "mlir-elide-elementsattrs-if-larger": 64}, "compile")
         if bind(self.experiment.spec).target == "torq" and not self._fails_to_compile:
             (self.folder / "buffers").mkdir()
-            self._with({"torq-enable-buffer-debug-info": True, "torq_dump_buffers_dir": self.folder / "buffers"})
+            self._with(
+                {"torq-enable-buffer-debug-info": True, "torq_dump_buffers_dir": self.folder / "buffers"}
+            )
 
     def tt(self) -> None:
         stages, _ = tenstorrent.stages(self.experiment.lab, bind(self.experiment.spec), through_ttnn=True)
         for n, (name, text) in enumerate(stages.items()):
             (self.folder / f"{n}_{name}.mlir").write_text(text)
         if self._fails_to_compile and stages:
-            self.found.failing_pass = _TT_PIPELINES.get(list(stages)[-1], "the conversion from StableHLO to TTIR")
+            self.found.failing_pass = _TT_PIPELINES.get(
+                list(stages)[-1], "the conversion from StableHLO to TTIR"
+            )
 
     def inductor(self) -> None:
         self._with({"trace.enabled": True, "trace.debug_dir": str(self.folder), "fx_graph_cache": False})

@@ -46,11 +46,23 @@ class Finding:
 
     @property
     def inputs(self) -> dict[str, dict[str, Any]]:
-        return {item.name: {"shape": list(item.shape), "dtype": item.dtype} for item in bind(self.spec).inputs}
+        return {
+            item.name: {"shape": list(item.shape), "dtype": item.dtype} for item in bind(self.spec).inputs
+        }
 
     def to_json(self) -> dict[str, Any]:
-        own = {"inputs": self.inputs, "elements": self.elements, "trials": self.trials, "confirmed": self.confirmed}
-        return self.result.to_json() | own | self.insight.to_json() | {"module_path": self.module_path, "new": self.new, "out": str(self.out)}
+        own = {
+            "inputs": self.inputs,
+            "elements": self.elements,
+            "trials": self.trials,
+            "confirmed": self.confirmed,
+        }
+        return (
+            self.result.to_json()
+            | own
+            | self.insight.to_json()
+            | {"module_path": self.module_path, "new": self.new, "out": str(self.out)}
+        )
 
 
 def write(
@@ -83,10 +95,16 @@ def write(
     if not confirmed:
         notes.append("Not confirmed: the script did not fail again when run alone in a new process.")
     verdict = "reproduced" if confirmed else "inconclusive"
-    result = Result(original.label, verdict, 0, seen.failure, seen.ran_on, seconds, "; ".join(notes), log=seen.log)
-    finding = Finding(result, spec, experiment.elements(spec), trials, confirmed, folder.path, insight, tuple(notes))
+    result = Result(
+        original.label, verdict, 0, seen.failure, seen.ran_on, seconds, "; ".join(notes), log=seen.log
+    )
+    finding = Finding(
+        result, spec, experiment.elements(spec), trials, confirmed, folder.path, insight, tuple(notes)
+    )
     toolchain = experiment.lab.toolchain
-    versions = toolchain.versions_for(*targets.repro(case).packages, case.target) | {"python": toolchain.versions["python"]}
+    versions = toolchain.versions_for(*targets.repro(case).packages, case.target) | {
+        "python": toolchain.versions["python"]
+    }
     contents["report.md"] = markdown.report(finding, original, str(contents["repro.py"]), versions)
     folder.write(contents)
     return finding

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from opspec.case.model import bind
-from opspec.errors import OpspecError
+from opspec.errors import SpecError, Unavailable
 from opspec.jobs import findings
 from opspec.jobs.cases import Neighbourhood
 from opspec.jobs.experiment import Experiment
@@ -85,12 +85,19 @@ class Fuzzer:
         self._groups: set[str] = set()
         self._started, self._is_spent = time.monotonic(), budget.start()
 
-    def run(self, specs: Sequence[Spec], report: Callable[[Finding | Result], object] = lambda _: None) -> Campaign:
+    def run(
+        self, specs: Sequence[Spec], report: Callable[[Finding | Result], object] = lambda _: None
+    ) -> Campaign:
         campaign = self.campaign
-        with Folder(campaign.out, self._force).locked(["report.html"]) as folder, Store(campaign.out / STORE) as store:
+        with (
+            Folder(campaign.out, self._force).locked(["report.html"]) as folder,
+            Store(campaign.out / STORE) as store,
+        ):
             try:
                 names = _distinct([spec.name for spec in specs])
-                for begun in self._lab.map(lambda pair: self._begin(*pair, store), zip(specs, names, strict=True)):
+                for begun in self._lab.map(
+                    lambda n: self._begin(specs[n], names[n], store), range(len(specs))
+                ):
                     if isinstance(begun, Result):
                         campaign.refused.append(begun)
                         report(begun)
@@ -112,12 +119,12 @@ class Fuzzer:
         self._progress(f"starting {spec.label}")
         try:
             experiment = Experiment(self._lab, spec, store, scope="fuzz")
-        except OpspecError as error:
+            own = experiment.examine(experiment.spec)
+            if own.obstacle and own.obstacle.verdict != "inconclusive":
+                return Result.of(spec, own)
+            return Subject(experiment, Neighbourhood(experiment, self._vary), name, own)
+        except (SpecError, Unavailable) as error:
             return Result.refused(spec.label, error)
-        own = experiment.examine(experiment.spec)
-        if own.obstacle and own.obstacle.verdict != "inconclusive":
-            return Result.of(spec, own)
-        return Subject(experiment, Neighbourhood(experiment, self._vary), name, own)
 
     def _units(self) -> Iterator[tuple[Subject, list[Drawn]]]:
         """The specs in turn. What is drawn depends on the seed alone, never on results or timing."""
@@ -152,7 +159,13 @@ class Fuzzer:
     def _note(self, subject: Subject, drawn: Drawn, seen: Observation) -> Finding | None:
         point, spec = drawn
         case = bind(spec)
-        group = seen.finding and key_of(mask(f"{case.constructor} {case.call}"), case.mlir, case.target, case.command, seen.finding.identity)
+        group = seen.finding and key_of(
+            mask(f"{case.constructor} {case.call}"),
+            case.mlir,
+            case.target,
+            case.command,
+            seen.finding.identity,
+        )
         if group and group not in self._groups and seen is not subject.own:
             seen = self._verified(subject, spec, seen)
         failure = seen.finding
@@ -161,7 +174,9 @@ class Fuzzer:
         if len(subject.samples) < _MAPPED:
             subject.samples.append((point, failure.signature if failure else label))
         counts = self.campaign.counts
-        self._progress(f"{counts.total()} cases, {counts['failed']} failed, {len(self.campaign.findings)} findings")
+        self._progress(
+            f"{counts.total()} cases, {counts['failed']} failed, {len(self.campaign.findings)} findings"
+        )
         if not failure or not group or group in self._groups:
             return None
         self._groups.add(group)
@@ -183,8 +198,13 @@ class Fuzzer:
             spec = spec.edit({("expect",): REMOVE, ("source",): REMOVE})
             spec = spec.edit({("description",): f"Found by fuzzing around {subject.name}."})
         words = "-".join(re.findall(r"[a-z0-9]{2,}", failure.signature.lower())[:5])[:48]
-        folder = Folder(self.campaign.out / subject.name / f"{words}-{key_of(failure.identity)[:6]}", self._force)
-        left = self._budget.seconds and max(self._budget.seconds - (time.monotonic() - self._started), 0) + _GRACE
+        folder = Folder(
+            self.campaign.out / subject.name / f"{words}-{key_of(failure.identity)[:6]}", self._force
+        )
+        left = (
+            self._budget.seconds
+            and max(self._budget.seconds - (time.monotonic() - self._started), 0) + _GRACE
+        )
         minimizer = Minimizer(subject.experiment.sibling(), spec, Budget(seconds=left), self._progress)
         with folder.locked(findings.FILES):
             found = minimizer.run(folder, known=seen)
@@ -192,4 +212,6 @@ class Fuzzer:
 
 
 def _distinct(names: list[str]) -> list[str]:
-    return [f"{name}.{names[:n].count(name) + 1}" if name in names[:n] else name for n, name in enumerate(names)]
+    return [
+        f"{name}.{names[:n].count(name) + 1}" if name in names[:n] else name for n, name in enumerate(names)
+    ]

@@ -41,7 +41,9 @@ class Generator:
             pending = []
             for path, folder in found:
                 if (other := owners.setdefault(folder / path.stem, path)) != path:
-                    yield Generated(str(path), None, "failed", [f"{path}: {other} has the same name; rename one"])
+                    yield Generated(
+                        str(path), None, "failed", [f"{path}: {other} has the same name; rename one"]
+                    )
                 elif results := index.recall(path, folder):
                     yield from results
                 else:
@@ -77,7 +79,9 @@ class Generator:
         try:
             _learn_reference_dtype(experiment)
             made: ir.Ir = ir.make(self.lab, bind(experiment.spec), self.stage)
-            if made.text.startswith("// No ") and isinstance(why := experiment.measure(experiment.spec), Obstacle):
+            if made.text.startswith("// No ") and isinstance(
+                why := experiment.measure(experiment.spec), Obstacle
+            ):
                 raise OpspecError(why.reason)
         except Unavailable as error:
             made = ir.Ir("", f"no MLIR: {error}", stands_in=True)
@@ -89,7 +93,9 @@ class Generator:
         if made.text and not keeps:
             contents |= {"minimal.mlir": made.text, **self._commands(case, made.text, folder.path)}
         keep = _OF_THE_MLIR if keeps else ()
-        notes = [f"{spec.label}: {made.note}{'; minimal.mlir is kept as it was' * keeps}"] if made.note else []
+        notes = (
+            [f"{spec.label}: {made.note}{'; minimal.mlir is kept as it was' * keeps}"] if made.note else []
+        )
         if self.check:
             stale = folder.stale(contents, keep)
             if old and made.text and (other := _other_toolchain(old, made.text)) and not keeps:
@@ -105,7 +111,9 @@ class Generator:
         return Generated(spec.label, folder.path, status, notes, reads, settled=not made.stands_in)
 
     def _commands(self, case: Case, mlir: str, home: Path) -> dict[str, str]:
-        return command_files(case, mlir, self.lit, home.absolute()) if self.stage in (None, "stablehlo") else {}
+        return (
+            command_files(case, mlir, self.lit, home.absolute()) if self.stage in (None, "stablehlo") else {}
+        )
 
     def _orphans(self, paths: Sequence[Path], index: Index) -> Iterator[Generated]:
         """Folders made from specs that these paths no longer hold."""
@@ -122,7 +130,9 @@ class Generator:
                 yield Generated(source, Path(place), "stale", [f"{place} has no spec any more"])
             else:
                 kept = Folder(Path(place)).remove()
-                yield Generated(source, Path(place), "removed", [f"{place}/{n} is edited, so it stays" for n in kept])
+                yield Generated(
+                    source, Path(place), "removed", [f"{place}/{n} is edited, so it stays" for n in kept]
+                )
 
 
 def _learn_reference_dtype(experiment: Experiment) -> None:
@@ -142,5 +152,3 @@ def _other_toolchain(old: str, new: str) -> str | None:
         return None
     old_text, new_text = (", ".join(map(" ".join, found)) for found in versions)
     return f"minimal.mlir is from a different toolchain version ({old_text}; here {new_text})"
-
-

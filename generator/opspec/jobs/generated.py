@@ -31,7 +31,12 @@ class Generated:
         return _CODES.get(self.status, 0)
 
     def to_json(self) -> dict[str, Any]:
-        return {"spec": self.spec, "out": self.out and str(self.out), "status": self.status, "notes": self.notes}
+        return {
+            "spec": self.spec,
+            "out": self.out and str(self.out),
+            "status": self.status,
+            "notes": self.notes,
+        }
 
 
 class Index:
@@ -60,7 +65,9 @@ class Index:
             return None
         if entry["stats"] != _stats(entry["files"]):
             return None
-        return self._note(path, [Generated(spec, Path(out), "fresh", notes) for spec, out, notes in entry["results"]])
+        return self._note(
+            path, [Generated(spec, Path(out), "fresh", notes) for spec, out, notes in entry["results"]]
+        )
 
     def remember(self, path: Path, results: list[Generated]) -> None:
         self._note(path, results)

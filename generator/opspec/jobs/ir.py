@@ -46,13 +46,19 @@ def make(lab: Lab, case: Case, stage: str | None = None) -> Ir:
         try:
             stages, seen = tenstorrent.stages(lab, case, through_ttnn=stage == "ttnn")
         except Unavailable as error:
-            return Ir(f"{stablehlo}\n{exported.mlir.strip()}\n", f"StableHLO, not {STAGES[stage]}: {error}", True)
+            return Ir(
+                f"{stablehlo}\n{exported.mlir.strip()}\n", f"StableHLO, not {STAGES[stage]}: {error}", True
+            )
         text, maker = stages.get(stage), _versions(lab, "tt")
     if text:
         return Ir(f"// {STAGES[stage]}, from {maker}\n{text.strip()}\n")
     if seen.failure and seen.failure.stage == "build":
         raise Unavailable(f"{maker} does not start: {seen.failure.headline}")
-    why = f"{maker} fails on it before {STAGES[stage]} exists" if seen.finding else f"there is no {STAGES[stage]} of it"
+    why = (
+        f"{maker} fails on it before {STAGES[stage]} exists"
+        if seen.finding
+        else f"there is no {STAGES[stage]} of it"
+    )
     why += f" ({seen.obstacle.reason})" if seen.obstacle and not seen.failure else ""
     return Ir(f"{stablehlo}: {why}\n{exported.mlir.strip()}\n", f"StableHLO: {why}")
 
@@ -64,8 +70,12 @@ def _none(lab: Lab, front: str, seen: Observation) -> Ir:
     if seen.obstacle and seen.failure.stage == "build":
         raise OpspecError(seen.obstacle.reason)
     why = f"{_versions(lab, front)} fails before any IR exists"
-    return Ir(f"// No StableHLO: {why}\n// {seen.failure.signature}\n", f"no MLIR: {why} ({seen.failure.headline})")
+    return Ir(
+        f"// No StableHLO: {why}\n// {seen.failure.signature}\n", f"no MLIR: {why} ({seen.failure.headline})"
+    )
 
 
 def _versions(lab: Lab, part: str) -> str:
-    return ", ".join(f"{name} {version}" for name, version in lab.toolchain.versions_for(part).items()) or part
+    return (
+        ", ".join(f"{name} {version}" for name, version in lab.toolchain.versions_for(part).items()) or part
+    )

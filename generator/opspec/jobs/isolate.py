@@ -18,16 +18,22 @@ from opspec.jobs.run import Result
 from opspec.render import targets
 from opspec.report.folder import Folder
 from opspec.report.insight import Insight
-from opspec.search.runs import shortest_run
+from opspec.search.history import Reply
+from opspec.search.runs import first_failing, shortest_run
 from opspec.spec.model import REMOVE, Spec
 from opspec.verdict.judge import matches
 from opspec.verdict.observation import Observation
 
 
-def isolate(lab: Lab, spec: Spec, out: Path, force: bool = False, progress: Progress = silent) -> Finding | Result:
+def isolate(
+    lab: Lab, spec: Spec, out: Path, force: bool = False, progress: Progress = silent
+) -> Finding | Result:
     """A Result if the model does not fail as the spec expects."""
     started = time.monotonic()
-    with Folder(out, force).locked(findings.FILES) as folder, tempfile.TemporaryDirectory(prefix="opspec-") as captures:
+    with (
+        Folder(out, force).locked(findings.FILES) as folder,
+        tempfile.TemporaryDirectory(prefix="opspec-") as captures,
+    ):
         experiment = Experiment(lab, spec)
         progress("running the whole model")
         first, expect = experiment.examine(experiment.spec), bind(spec).expect
@@ -65,12 +71,23 @@ class _Isolator:
         experiment.moves_stored_values = True  # half a model in bf16 is full of rounding noise
 
     def is_same(self, seen: Observation) -> bool:
-        return bool(seen.finding and self._first.failure and seen.finding.identity == self._first.failure.identity)
+        return bool(
+            seen.finding and self._first.failure and seen.finding.identity == self._first.failure.identity
+        )
+
+    def _ask(self, spec: Spec, what: str = "") -> Reply:
+        self._progress(f"trial {self._experiment.trials + 1}{what}")
+        stage = self._first.failure.stage if self._first.failure else ""
+        seen = self._experiment.observe(spec, until="compile" if stage == "compile" else None)
+        if self.is_same(seen):
+            return Reply.FAILS
+        got_past = not seen.failure or (
+            seen.failure.stage == "compare" and (stage != "compare" or seen.obstacle)
+        )
+        return Reply.PASSES if got_past else Reply.OTHER
 
     def _fails(self, spec: Spec, what: str = "") -> bool:
-        self._progress(f"trial {self._experiment.trials + 1}{what}")
-        until = "compile" if self._first.failure and self._first.failure.stage == "compile" else None
-        return self.is_same(self._experiment.observe(spec, until=until))
+        return self._ask(spec, what) is Reply.FAILS
 
     def torch_parts(self, folder: str) -> list[Spec]:
         """What failed in a worker, the simplest first."""
@@ -78,10 +95,14 @@ class _Isolator:
         self._progress("recording the model's ops on the CPU")
         case = replace(bind(whole), grad=False, reference=None)
         function = "forward" if case.constructor and case.call else "op"
-        hooks: Hooks = {"passed": ("torch_record.record", {"function": function, "names": case.names, "folder": folder})}
+        hooks: Hooks = {
+            "passed": ("torch_record.record", {"function": function, "names": case.names, "folder": folder})
+        }
         outcome = self._experiment.lab.query(targets.reference_only(case).ending_at("build"), hooks)
         if outcome.status:
-            raise OpspecError(f"cannot record the model on the CPU: {outcome.output.strip().splitlines()[-1:]}")
+            raise OpspecError(
+                f"cannot record the model on the CPU: {outcome.output.strip().splitlines()[-1:]}"
+            )
         recording = Recording(whole, **outcome.value["found"])
         count, failed = len(recording.steps), set[tuple[int, ...]]()
 
@@ -90,11 +111,18 @@ class _Isolator:
                 failed.add(kept)
             return kept in failed
 
-        kept = tuple(shortest_run(count, fails)) if count else ()
-        if kept not in failed and not (count == 1 and case.module_path and fails(kept)):
+        # One op alone is the usual cause, and far quicker to look for than a run of them.
+        single = first_failing(
+            recording.distinct(), lambda kept: self._ask(recording.apart(kept), f": {len(kept)} ops")
+        )
+        if single is not None and fails((single,)):
+            kept: tuple[int, ...] = (single,)
+        elif (kept := tuple(shortest_run(count, fails)) if count else ()) not in failed:
             return []
         self.module_path = recording.path(kept)
         simpler = next(filter(self._fails, recording.forms(kept)), None)
+        if count == 1 and not case.constructor:
+            return []
         where = f" from the module {self.module_path}" if self.module_path else ""
         described = {("description",): f"Isolated{where} of {whole.name}."}
         return [part.edit(dict(described.items())) for part in (simpler, recording.of_steps(kept)) if part]
@@ -106,8 +134,20 @@ class _Isolator:
             exported = export(experiment.lab, bind(spec))
             if not isinstance(exported, Exported):
                 return []
-            own = ("inputs", "grad", "train", "mesh", "output_sharding", "reference", "dims", "where", "imports")
-            spec = spec.edit({("framework",): "mlir", ("op",): {"mlir": exported.mlir}, **{(k,): REMOVE for k in own}})
+            own = (
+                "inputs",
+                "grad",
+                "train",
+                "mesh",
+                "output_sharding",
+                "reference",
+                "dims",
+                "where",
+                "imports",
+            )
+            spec = spec.edit(
+                {("framework",): "mlir", ("op",): {"mlir": exported.mlir}, **{(k,): REMOVE for k in own}}
+            )
             spec = mlir_input.resolve(experiment.lab, spec)
             if not self._fails(spec):
                 self.obstacle = " Its StableHLO alone, on random inputs, does not show the failure."

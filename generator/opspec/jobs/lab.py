@@ -19,11 +19,22 @@ from opspec.trial.machine import Machine, Runner
 from opspec.trial.toolchain import Toolchain
 from opspec.trial.worker import Host, Job, Outcome
 
-T, R = TypeVar("T"), TypeVar("R")
+T = TypeVar("T")
+R = TypeVar("R")
 Hooks = dict[str, tuple[str, dict[str, Any]]]
 
 # Known to run no op while they are imported, which would make every later fork hang.
-_PRELOADED = ("numpy", "torch", "torch_xla", "jax", "flax", "transformers", "diffusers", "torchvision", "timm")
+_PRELOADED = (
+    "numpy",
+    "torch",
+    "torch_xla",
+    "jax",
+    "flax",
+    "transformers",
+    "diffusers",
+    "torchvision",
+    "timm",
+)
 
 
 @dataclass(frozen=True)
@@ -89,7 +100,15 @@ class Lab:
         env = tuple(sorted(script.env.items()))
         return Host(str(script.python or self.python), env, f"{script.case.framework} {script.device or ''}")
 
-    def trial(self, script: Script, hooks: Hooks, owner: str, timeout: float, fresh: bool = False, local: bool = False) -> Outcome:
+    def trial(
+        self,
+        script: Script,
+        hooks: Hooks,
+        owner: str,
+        timeout: float,
+        fresh: bool = False,
+        local: bool = False,
+    ) -> Outcome:
         job = Job(
             self.host(script),
             "script.run",
@@ -107,7 +126,9 @@ class Lab:
     def plain_run(self, script: Script, timeout: float) -> Outcome:
         """`python repro.py` in a new process, with nothing prepared."""
         host = Host(str(script.python or self.python))
-        job = Job(host, "script.run_plain", _arguments(script), "trial", timeout=timeout, device=script.device)
+        job = Job(
+            host, "script.run_plain", _arguments(script), "trial", timeout=timeout, device=script.device
+        )
         return self._trials.run(job)
 
     def query(self, script: Script, hooks: Hooks) -> Outcome:
@@ -148,7 +169,9 @@ def _arguments(script: Script) -> dict[str, Any]:
 
 
 def _preload(script: Script) -> tuple[str, ...]:
-    names = [name for name in _PRELOADED if name in script.packages and f"{name}.py" not in script.attachments]
+    names = [
+        name for name in _PRELOADED if name in script.packages and f"{name}.py" not in script.attachments
+    ]
     if "torch.compile" in script.text:
         names += ["torch._dynamo.backends.torchxla" if "torch_xla" in names else "torch._inductor.compile_fx"]
     if "flax" in names:
@@ -161,6 +184,8 @@ def _query_owner(script: Script) -> str:
     """Most specs can share a child. One that brings modules or changes settings gets its own."""
     case = script.case
     text = f"{case.constructor} {case.call} {case.imports}"
-    alone = script.attachments or re.search(r"config\.|\bset_|environ|backends|noqa", text + "".join(script.imports))
+    alone = script.attachments or re.search(
+        r"config\.|\bset_|environ|backends|noqa", text + "".join(script.imports)
+    )
     changed = [path.stat().st_mtime_ns for path in script.attachments.values()]
     return f"{case.folder} {changed} {re.sub(r'[0-9]+', '', text)}" if alone else ""

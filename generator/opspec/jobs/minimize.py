@@ -149,11 +149,15 @@ class Minimizer:
             self._saw_pass = True
             return Answer(Reply.PASSES)
         if not seen.finding or not self._is_same(seen.finding):
-            return Answer(Reply.INVALID if seen.obstacle and seen.obstacle.verdict == "invalid" else Reply.OTHER)
+            return Answer(
+                Reply.INVALID if seen.obstacle and seen.obstacle.verdict == "invalid" else Reply.OTHER
+            )
         self._first = self._first or seen
         if not self._best or _weight(spec) <= _weight(self._best[0]):
             self._best, self._smallest = (spec, seen), f"; the smallest failing so far is {shapes_of(spec)}"
-        numbers = re.findall(r"(?<![\w.:])\d{1,18}(?![\w.]\w)", seen.finding.text if seen.finding.has_message else "")
+        numbers = re.findall(
+            r"(?<![\w.:])\d{1,18}(?![\w.]\w)", seen.finding.text if seen.finding.has_message else ""
+        )
         return Answer(Reply.FAILS, tuple(map(int, numbers[:40])))
 
     def _is_same(self, failure: Failure) -> bool:
@@ -161,7 +165,9 @@ class Minimizer:
             return False
         return self._expect.passes or matches(self._expect, failure)
 
-    def _confirm(self, template: Template, history: History, start: Point) -> tuple[Point, Spec, Observation] | None:
+    def _confirm(
+        self, template: Template, history: History, start: Point
+    ) -> tuple[Point, Spec, Observation] | None:
         """The smallest case whose script also fails alone, in a new process."""
         simplified: dict[Point, list[Spec]] = {}
         proven: dict[Point, tuple[Spec, Observation]] = {}

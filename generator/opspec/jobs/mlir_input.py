@@ -21,14 +21,22 @@ def resolve(lab: Lab, spec: Spec) -> Spec:
         raise spec.error(("op", "mlir"), f"cannot read the module: {problem}")
     arguments, given = outcome.value["arguments"], spec.data.get("inputs", {})
     if given and len(given) != len(arguments):
-        raise spec.error(("inputs",), f"main takes {len(arguments)} tensors, and there are {len(given)} inputs")
+        raise spec.error(
+            ("inputs",), f"main takes {len(arguments)} tensors, and there are {len(given)} inputs"
+        )
     inputs = dict(zip(given or (f"arg{n}" for n in range(len(arguments))), _entries(arguments), strict=True))
     for name, entry in given.items():
         if entry.get("dtype", inputs[name]["dtype"]) != inputs[name]["dtype"]:
-            raise spec.error(("inputs", name), f"main takes {inputs[name]['dtype']} here, not {entry['dtype']}")
+            raise spec.error(
+                ("inputs", name), f"main takes {inputs[name]['dtype']} here, not {entry['dtype']}"
+            )
         inputs[name] |= entry
-    if not (result := reshaped(lab, spec.edit({("op",): {"mlir": outcome.value["mlir"]}, ("inputs",): inputs}))):
-        raise spec.error(("inputs",), f"the module cannot take these shapes; main has {[a[0] for a in arguments]}")
+    if not (
+        result := reshaped(lab, spec.edit({("op",): {"mlir": outcome.value["mlir"]}, ("inputs",): inputs}))
+    ):
+        raise spec.error(
+            ("inputs",), f"the module cannot take these shapes; main has {[a[0] for a in arguments]}"
+        )
     return result
 
 
@@ -42,6 +50,7 @@ def reshaped(lab: Lab, spec: Spec) -> Spec | None:
 
 @lru_cache(maxsize=256)
 def _reshape(lab: Lab, text: str, shapes: tuple[tuple[int, ...], ...]) -> str | None:
+    # MLIR asserts on some shapes, which is a rejection too.
     return lab.call("reshape.reshape", text=text, shapes=shapes).value or None
 
 
@@ -51,7 +60,7 @@ def fewer_ops(lab: Lab, spec: Spec, fails: Callable[[Spec], bool]) -> Spec:
     text, given = spec.get("op", "mlir"), list(spec.data["inputs"].values())
 
     def cut(kept: Sequence[int]) -> Spec | None:
-        if not (found := lab.call("cut.keep", text=text, kept=kept).value):
+        if not (found := lab.value("cut.keep", text=text, kept=kept)):
             return None
         entries = zip(_entries(found["arguments"]), found["origins"], strict=True)
         inputs = {f"arg{n}": entry if was is None else given[was] for n, (entry, was) in enumerate(entries)}

@@ -27,8 +27,12 @@ class Budget:
             return cls(trials=int(count[1]))
         part = r"(\d+(?:\.\d+)?) ?(s|m|h)(?:ec|in|r)? ?"
         if not re.fullmatch(f"(?:{part})+", word):
-            raise OpspecError(f"cannot read the budget {text!r}; give a time such as 90s or 10m, or a number of trials")
-        return cls(seconds=sum(float(n) * {"s": 1, "m": 60, "h": 3600}[unit] for n, unit in re.findall(part, word)))
+            raise OpspecError(
+                f"cannot read the budget {text!r}; give a time such as 90s or 10m, or a number of trials"
+            )
+        return cls(
+            seconds=sum(float(n) * {"s": 1, "m": 60, "h": 3600}[unit] for n, unit in re.findall(part, word))
+        )
 
     def start(self) -> Callable[[int], bool]:
         """A test of whether it is spent, given the trials so far."""

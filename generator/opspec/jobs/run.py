@@ -33,11 +33,15 @@ class Result:
         expect = bind(spec).expect
         verdict, reason = judge(expect, seen)
         code, ran_on = exit_code(expect, verdict), seen.ran_on or None
-        return cls(spec.label, verdict, code, seen.failure, ran_on, seen.seconds, reason, expect.passes, seen.log)
+        return cls(
+            spec.label, verdict, code, seen.failure, ran_on, seen.seconds, reason, expect.passes, seen.log
+        )
 
     @classmethod
     def refused(cls, spec: str | Path, error: Exception | str) -> "Result":
-        return cls(str(spec), "unavailable" if isinstance(error, Unavailable) else "invalid", 2, reason=str(error))
+        return cls(
+            str(spec), "unavailable" if isinstance(error, Unavailable) else "invalid", 2, reason=str(error)
+        )
 
     @property
     def status(self) -> str:
@@ -88,4 +92,7 @@ def run_all(lab: Lab, files: Iterable[Loaded]) -> Iterator[Result]:
     def one(item: Spec | Loaded) -> Result:
         return run(lab, item) if isinstance(item, Spec) else Result.refused(item.path, item.error or "")
 
-    return lab.map(one, [item for loaded in files for item in (loaded.specs or [loaded])])
+    items: list[Spec | Loaded] = []
+    for loaded in files:
+        items += loaded.specs if loaded.specs else [loaded]
+    return lab.map(one, items)

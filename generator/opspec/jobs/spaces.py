@@ -9,8 +9,13 @@ from opspec.jobs.validity import Measure
 from opspec.search.space import Point, Space
 from opspec.spec.model import Spec
 
+MOST_NUMBERS = 100  # each is probed against the others
+
 
 def space_of(experiment: Experiment, template: Template, shapes_only: bool) -> Space:
+    if len(template.numbers) > MOST_NUMBERS:
+        count = f"{len(template.numbers)} numbers, and a search takes at most {MOST_NUMBERS}"
+        raise template.spec.error(("op",), f"the op and its inputs have {count}; run `opspec isolate` first")
     own = experiment.measure(template.spec)
     # jax takes a window larger than its input and returns nothing, which is not the op any more.
     gives_values = isinstance(own, Measure) and all(map(math.prod, own.outputs))

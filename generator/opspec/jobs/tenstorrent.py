@@ -16,7 +16,9 @@ from opspec.trial.toolchain import cache_folder, installed
 from opspec.verdict.observation import Observation, Obstacle, observe
 
 CARDS = Path("/dev/tenstorrent")
-NO_PLUGIN = "there is no Tenstorrent plugin; run `opspec setup tt`, or name tt-xla's interpreter with --python"
+NO_PLUGIN = (
+    "there is no Tenstorrent plugin; run `opspec setup tt`, or name tt-xla's interpreter with --python"
+)
 
 
 class Site(NamedTuple):
@@ -36,7 +38,9 @@ def site(lab: Lab, case: Case) -> Site:
     if wanted and wanted not in tt.MODES:
         raise OpspecError(f"OPSPEC_TT_DEVICE: unknown device {wanted!r}; {suggest(wanted, tt.MODES)}")
     if wanted == "card" and not has_card and not lab.settings.cluster:
-        raise Unavailable(f"a card needs {CARDS} and tt-xla's own install; name its interpreter with --python")
+        raise Unavailable(
+            f"a card needs {CARDS} and tt-xla's own install; name its interpreter with --python"
+        )
     if "TT_COMPILE_ONLY_SYSTEM_DESC" in (os.environ | dict(case.env)):
         wanted = "compile-only"  # the plugin then returns zeros, card or not
     python = Path(lab.python) if own else cache_folder("tt") / "bin" / "python"
@@ -46,15 +50,24 @@ def site(lab: Lab, case: Case) -> Site:
 def stand_in(lab: Lab, case: Case, where: Site, until: str | None = None) -> Script | Observation:
     mode = "compile-only" if until == "compile" else where.mode
     if case.mesh:
-        return Observation(f"tt:{mode}", obstacle=Obstacle("inconclusive", "a mesh needs cards; the mock has one chip"))
+        return Observation(
+            f"tt:{mode}", obstacle=Obstacle("inconclusive", "a mesh needs cards; the mock has one chip")
+        )
     exported = export(lab, case)
     if isinstance(exported, Observation):
         failure, obstacle = exported.failure, exported.obstacle
         # On a card too, torch_xla lowers the op first, and its errors are the toolchain's.
-        if failure and failure.stage == "trace" and case.framework == "torch" and "memory limit" not in str(obstacle):
+        if (
+            failure
+            and failure.stage == "trace"
+            and case.framework == "torch"
+            and "memory limit" not in str(obstacle)
+        ):
             failure, obstacle = replace(failure, stage="compile"), None
         return replace(exported, ran_on=f"tt:{mode}", failure=failure, obstacle=obstacle)
-    marked = lab.value("stablehlo.mark_arguments", str(where.python), text=exported.mlir, roles=exported.roles)
+    marked = lab.value(
+        "stablehlo.mark_arguments", str(where.python), text=exported.mlir, roles=exported.roles
+    )
     return tt.stand_in(case, marked["mlir"], marked["arguments"], mode, where.python)
 
 

@@ -25,7 +25,9 @@ def dump(lab: Lab, case: Case, folder: Path, options: Mapping[str, Any]) -> tupl
     """Compiles the case, and gives the files of its own module in order."""
     if case.target != "xla":
         case = replace(case, target="xla", options={}, device=None, mode="lazy", torch_options={})
-    script = targets.compile_only(replace(case, options={**case.options, **options, "xla_dump_to": str(folder)}))
+    script = targets.compile_only(
+        replace(case, options={**case.options, **options, "xla_dump_to": str(folder)})
+    )
     seen = observe(script, lab.trial(script, {}, str(folder), max(case.timeout, 300), local=True))
     modules: dict[str, list[Path]] = {}
     for path in sorted(folder.glob("module_*")):
@@ -44,7 +46,9 @@ def stage(lab: Lab, case: Case, name: str) -> tuple[str | None, Observation]:
     options: dict[str, Any] = {"xla_dump_disable_metadata": True}
     if name == "spmd":
         options["xla_dump_hlo_pass_re"] = "spmd-partitioning"
-        if case.framework != "torch" and tuple(map(int, re.findall(r"\d+", lab.toolchain.versions["jaxlib"])[:2])) >= (0, 10):
+        if case.framework != "torch" and tuple(
+            map(int, re.findall(r"\d+", lab.toolchain.versions["jaxlib"])[:2])
+        ) >= (0, 10):
             options["xla_enable_rgv3_materialization"] = False
     with tempfile.TemporaryDirectory(prefix="opspec-") as folder:
         files, seen = dump(lab, case, Path(folder), options)

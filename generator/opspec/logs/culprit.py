@@ -27,8 +27,14 @@ def culprits(log: Log, found: Found) -> list[Culprit]:
         return [Culprit(direct, Module())]
     errors = (line for line in reversed(found.lines) if "error: " in line and 'loc("' in line[:200])
     location = direct.location if direct else next((line.split('"')[1] for line in errors), "")
-    named = direct.kind if direct else "".join(re.findall(r"\b(?:ttir|ttnn|stablehlo)\.(\w+)", found.failure.text)[:1])
-    traced = [c for module in (stablehlo, ttir) if (c := _look_up(module, location, named, found.failure.text))]
+    named = (
+        direct.kind
+        if direct
+        else "".join(re.findall(r"\b(?:ttir|ttnn|stablehlo)\.(\w+)", found.failure.text)[:1])
+    )
+    traced = [
+        c for module in (stablehlo, ttir) if (c := _look_up(module, location, named, found.failure.text))
+    ]
     if direct:  # where several ops fit, the one that ran is surer
         return sorted([*traced, Culprit(direct, Module())], key=lambda culprit: culprit.alike > 1)
     return traced
@@ -43,7 +49,11 @@ def _module(log: Log, found: Found, *stages: bytes) -> Module:
 
 def _executing(log: Log, found: Found) -> Op | None:
     at = log.last((_EXECUTING,), found.at)
-    if at is None or found.failure.kind == "values" or log.last((b"MLIR Module ",), found.at, within=found.at - at):
+    if (
+        at is None
+        or found.failure.kind == "values"
+        or log.last((b"MLIR Module ",), found.at, within=found.at - at)
+    ):
         return None
     return parse_op(log.lines(at + len(_EXECUTING), min(at + (1 << 16), log.size))[:1])
 
@@ -62,14 +72,22 @@ def _quoted(lines: list[str]) -> Op | None:
 def _look_up(module: Module, location: str, named: str, error: str) -> Culprit | None:
     kinds = {named, *(kind for word, kind in _LOWERED.items() if word in named)}
     ops = [op for op in module.ops if op.kind not in PLUMBING or op.kind in kinds]
-    placed = [op for op in ops if op.location and location.startswith(op.location) and not location[len(op.location) :][:1].isdigit()]
+    placed = [
+        op
+        for op in ops
+        if op.location and location.startswith(op.location) and not location[len(op.location) :][:1].isdigit()
+    ]
     candidates = [op for op in placed or ops if op.kind in kinds] or placed or (ops if len(ops) == 1 else [])
     if not candidates:
         return None
     numbers = set(map(int, re.findall(r"\d+", error)))
 
     def fit(op: Op) -> int:
-        return len(numbers.intersection(size for tensor in (*op.inputs, *op.outputs) for size in tensor.shape if size > 1))
+        return len(
+            numbers.intersection(
+                size for tensor in (*op.inputs, *op.outputs) for size in tensor.shape if size > 1
+            )
+        )
 
     best = max(candidates, key=fit)
     alike = {(op.kind, str(op.inputs)) for op in candidates if fit(op) == fit(best)}

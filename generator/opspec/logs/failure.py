@@ -33,7 +33,9 @@ class Found(NamedTuple):
         if "error" in expect:
             expect.pop("signal", None)  # how it ends depends on who catches it
         required = re.search(r"Required: pcc=(0?\.\d+|1)", self.failure.text)
-        return ({"expect": expect} if expect else {}) | ({"tolerance": {"pcc": float(required[1])}} if required else {})
+        return ({"expect": expect} if expect else {}) | (
+            {"tolerance": {"pcc": float(required[1])}} if required else {}
+        )
 
 
 def find(log: Log) -> Found | None:
@@ -43,7 +45,9 @@ def find(log: Log) -> Found | None:
         if (at := log.last(_CUES, before)) is None:
             return None
         lines = log.lines(at - _BEFORE, min(at + _AFTER, log.size))
-        if failure := _failure(_unwrap_pytest([line[-4000:] if "error: " in line[4000:] else line for line in lines])):
+        if failure := _failure(
+            _unwrap_pytest([line[-4000:] if "error: " in line[4000:] else line for line in lines])
+        ):
             return Found(failure, lines, at)
         before = max(at - _BEFORE, 0)
     return None
@@ -80,6 +84,9 @@ def _failure(lines: list[str]) -> Failure | None:
             return None
     elif not (said := diagnostics.after_exit(lines)):
         return None
-    if re.search(r"PCC|not close|Not equal to tol|attribute '(?:shape|dtype)'|^AssertionError: (?:shape|dtype) ", said.text):
+    if re.search(
+        r"PCC|not close|Not equal to tol|attribute '(?:shape|dtype)'|^AssertionError: (?:shape|dtype) ",
+        said.text,
+    ):
         return mismatch(f"AssertionError: {said.text.partition('AssertionError: ')[2] or said.text}")
     return Failure("exception" if said.exception else "diagnostic", "run", said.signature, said.text)

@@ -11,7 +11,9 @@ MAX_LINE = 16 << 20
 _KEPT = 1 << 16  # of a long line: a constant's digits are in the middle, its type at the end
 # What CI puts before every line: GitHub's job, step and time, or a time in brackets.
 _CI = re.compile(
-    r"^\ufeff?(?:(?:[^\t\n]{1,80}\t){0,2}\ufeff?\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[-+][\d:]+) ?|\[[\d\-T:. ]{8,}Z?\] ?)", re.MULTILINE
+    r"^\ufeff?(?:(?:[^\t\n]{1,80}\t){0,2}\ufeff?\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[-+][\d:]+) ?"
+    r"|\[[\d\-T:. ]{8,}Z?\] ?)",
+    re.MULTILINE,
 )
 
 
@@ -42,4 +44,6 @@ class Log:
         data = os.pread(self._descriptor, end - max(start, 0), max(start, 0))
         text = (data.partition(until)[0] if until else data).decode(errors="replace")
         lines = _CI.sub("", ANSI.sub("", text.replace("\r\n", "\n"))).replace("\r", "\n").split("\n")
-        return [line if len(line) < _KEPT else f"{line[: _KEPT // 2]}...{line[-_KEPT // 2 :]}" for line in lines]
+        return [
+            line if len(line) < _KEPT else f"{line[: _KEPT // 2]}...{line[-_KEPT // 2 :]}" for line in lines
+        ]

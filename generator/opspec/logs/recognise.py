@@ -31,18 +31,27 @@ _PLAIN = {
     "neg": _both("-x"),
     "embedding": ("F.embedding(x.long(), y)", "y[x]"),
 }
-_SYNONYMS = {"exponential": "exp", "logistic": "sigmoid", "sine": "sin", "cosine": "cos", "negate": "neg", "power": "pow"}
+_SYNONYMS = {
+    "exponential": "exp",
+    "logistic": "sigmoid",
+    "sine": "sin",
+    "cosine": "cos",
+    "negate": "neg",
+    "power": "pow",
+}
 _REDUCTIONS = {"add": "sum", "maximum": "max", "minimum": "min", "multiply": "prod"}
 
 
-def recognise(op: Op, framework: str, bias: bool | None) -> Known | None:
-    """`bias` says whether the layer has one, if the module's arguments tell."""
+def recognise(op: Op, framework: str, bias: bool) -> Known | None:
+    """`bias` says whether the module adds one to the op's result."""
     kind, is_torch = _SYNONYMS.get(op.kind, op.kind), framework == "torch"
     try:
         if kind in _PLAIN:
             code = _PLAIN[kind][not is_torch]
             inputs = op.inputs[: 1 + bool(re.search(r"\by\b", code))]
-            return Known("call", code, inputs) if len(inputs) == len({*re.findall(r"\b[xy]\b", code)}) else None
+            return (
+                Known("call", code, inputs) if len(inputs) == len({*re.findall(r"\b[xy]\b", code)}) else None
+            )
         return _BY_KIND[kind](op, is_torch, bias) if kind in _BY_KIND else None
     except (IndexError, ValueError, ZeroDivisionError):  # printed in a form not known here
         return None
@@ -56,12 +65,16 @@ def _unless(values: Sequence[int], default: int) -> str | None:
     return None if set(values) <= {default} else _short(values)
 
 
-def _layer(name: str, x: Tensor, out: int, kernel: Sequence[int], bias: bool | None, **more: str | None) -> Known:
+def _layer(name: str, x: Tensor, out: int, kernel: Sequence[int], bias: bool, **more: str | None) -> Known:
     arguments = str(x.shape[1]), str(out), _short(kernel)
-    return Known("constructor", call(f"torch.nn.{name}{len(kernel)}d", *arguments, **more, bias=None if bias else "False"), [x])
+    return Known(
+        "constructor",
+        call(f"torch.nn.{name}{len(kernel)}d", *arguments, **more, bias=None if bias else "False"),
+        [x],
+    )
 
 
-def _convolution(op: Op, is_torch: bool, bias: bool | None) -> Known | None:
+def _convolution(op: Op, is_torch: bool, bias: bool) -> Known | None:
     x, w = op.inputs[:2]
     rank = len(x.shape) - 2
     if printed := re.search(r"\[([bf\d, ]+)\]x\[([oi\d, ]+)\]->\[([bf\d, ]+)\]", op.text):
@@ -79,8 +92,13 @@ def _convolution(op: Op, is_torch: bool, bias: bool | None) -> Known | None:
     if op.number("batch_group_count") != 1:
         return None
     if not is_torch:
-        names = tuple(layout.translate(str.maketrans("bfoi012", "NCOI" + "DHW"[-rank:].ljust(3))) for layout in layouts)
-        arguments = map(str, (tuple(stride), list(zip(low, high, strict=True)), tuple(spread), tuple(dilation), names, groups))
+        names = tuple(
+            layout.translate(str.maketrans("bfoi012", "NCOI" + "DHW"[-rank:].ljust(3))) for layout in layouts
+        )
+        arguments = map(
+            str,
+            (tuple(stride), list(zip(low, high, strict=True)), tuple(spread), tuple(dilation), names, groups),
+        )
         return Known("call", call("lax.conv_general_dilated", "x", "y", *arguments), [x, w])
     kernel, out = [w.shape[layouts[1].index(str(n))] for n in range(rank)], w.shape[layouts[1].index("o")]
     shared = {"dilation": _unless(dilation, 1), "groups": _unless([groups], 1)}
@@ -103,7 +121,9 @@ def _image(op: Op) -> Tensor:
         sizes = [op.number(name) for name in ("batch_size", "input_height", "input_width")]
         return Tensor([sizes[0], x.shape[-1], *sizes[1:]], x.dtype)
     channel = op.number("channel_dim", 3)
-    return Tensor([x.shape[0], x.shape[channel], *(s for n, s in enumerate(x.shape) if n not in (0, channel))], x.dtype)
+    return Tensor(
+        [x.shape[0], x.shape[channel], *(s for n, s in enumerate(x.shape) if n not in (0, channel))], x.dtype
+    )
 
 
 def _padding(op: Op) -> list[int]:
@@ -117,7 +137,7 @@ def _padding(op: Op) -> list[int]:
     return before
 
 
-def _conv2d(op: Op, is_torch: bool, bias: bool | None) -> Known:
+def _conv2d(op: Op, is_torch: bool, bias: bool) -> Known:
     w, transposed = op.inputs[1].shape, "transpose" in op.kind
     kernel, groups = op.numbers("kernel_size") or w[2:], op.number("groups")
     out = op.number("out_channels", w[1] * groups if transposed else w[0])
@@ -132,7 +152,7 @@ def _conv2d(op: Op, is_torch: bool, bias: bool | None) -> Known:
     return _layer("ConvTranspose" if transposed else "Conv", _image(op), out, kernel, has_bias, **more)
 
 
-def _pool(op: Op, is_torch: bool, bias: bool | None) -> Known:
+def _pool(op: Op, is_torch: bool, bias: bool) -> Known:
     code = call(
         f"F.{op.kind}",
         "x",
@@ -145,12 +165,14 @@ def _pool(op: Op, is_torch: bool, bias: bool | None) -> Known:
     return Known("call", code, [_image(op)])
 
 
-def _dot(op: Op, is_torch: bool, bias: bool | None) -> Known | None:
+def _dot(op: Op, is_torch: bool, bias: bool) -> Known | None:
     x, y = op.inputs[:2]
 
     def pair(name: str) -> list[list[int]]:
         found = re.search(rf"{name}ing_dims = \[([\d, ]*)\] x \[([\d, ]*)\]", op.text)
-        generic = [op.numbers(f"{side}_{name}ing_dimensions", f"{name}_dims_{side}") for side in ("lhs", "rhs")]
+        generic = [
+            op.numbers(f"{side}_{name}ing_dimensions", f"{name}_dims_{side}") for side in ("lhs", "rhs")
+        ]
         return [[int(n) for n in re.findall(r"\d+", side)] for side in found.groups()] if found else generic
 
     summed, batch, leading = pair("contract"), pair("batch"), list(range(len(y.shape) - 2))
@@ -158,16 +180,20 @@ def _dot(op: Op, is_torch: bool, bias: bool | None) -> Known | None:
         return None
     if summed == [[len(x.shape) - 1], [max(len(y.shape) - 2, 0)]] and batch == [leading, leading]:
         return Known("call", "x @ y", [x, y])
-    return None if is_torch else Known("call", f"lax.dot_general(x, y, ({tuple(summed)}, {tuple(batch)}))", [x, y])
+    return (
+        None
+        if is_torch
+        else Known("call", f"lax.dot_general(x, y, ({tuple(summed)}, {tuple(batch)}))", [x, y])
+    )
 
 
-def _matmul(op: Op, is_torch: bool, bias: bool | None) -> Known:
+def _matmul(op: Op, is_torch: bool, bias: bool) -> Known:
     x, y = (f"{name}.mT" if f"transpose_{side} = true" in op.text else name for name, side in ("xa", "yb"))
     count = 3 if op.kind == "linear" and len(op.inputs) > 2 else 2
     return Known("call", f"{x} @ {y}" + " + z" * (count == 3), op.inputs[:count])
 
 
-def _reduce(op: Op, is_torch: bool, bias: bool | None) -> Known | None:
+def _reduce(op: Op, is_torch: bool, bias: bool) -> Known | None:
     applied = re.search(r"applies \w+\.(\w+)", op.text)
     kind = op.kind if op.kind != "reduce" else _REDUCTIONS.get(applied[1]) if applied else None
     if not kind:
@@ -178,7 +204,7 @@ def _reduce(op: Op, is_torch: bool, bias: bool | None) -> Known | None:
     return Known("call", f"x.{method}({axes[0] if len(axes) == 1 else tuple(axes)}{keep})", op.inputs[:1])
 
 
-def _fft(op: Op, is_torch: bool, bias: bool | None) -> Known | None:
+def _fft(op: Op, is_torch: bool, bias: bool) -> Known | None:
     kind, length = re.search(r"\b(IRFFT|RFFT|IFFT|FFT)\b", op.text), op.numbers("length", "fft_length")
     if not kind or len(length) != 1:
         return None
@@ -186,17 +212,21 @@ def _fft(op: Op, is_torch: bool, bias: bool | None) -> Known | None:
     return Known("call", f"{'torch' if is_torch else 'jnp'}.fft.{kind[1].lower()}(x{size})", op.inputs[:1])
 
 
-def _with(torch: str, jax: str, *attributes: str) -> Callable[[Op, bool, bool | None], Known]:
-    """For an op of one input: {0} is its attribute's first number, {1} all of them, {2} the result's shape."""
+def _with(torch: str, jax: str, *attributes: str) -> Callable[[Op, bool, bool], Known]:
+    """For one input. {0} is the attribute's first number, {1} all of them, {2} the result's shape."""
 
-    def recogniser(op: Op, is_torch: bool, bias: bool | None) -> Known:
+    def recogniser(op: Op, is_torch: bool, bias: bool) -> Known:
         numbers = op.numbers(*attributes) if attributes else [0]
-        return Known("call", (torch if is_torch else jax).format(numbers[0], numbers, op.outputs[0].shape), op.inputs[:1])
+        return Known(
+            "call",
+            (torch if is_torch else jax).format(numbers[0], numbers, op.outputs[0].shape),
+            op.inputs[:1],
+        )
 
     return recogniser
 
 
-_BY_KIND: dict[str, Callable[[Op, bool, bool | None], Known | None]] = {
+_BY_KIND: dict[str, Callable[[Op, bool, bool], Known | None]] = {
     "convolution": _convolution,
     "dot_general": _dot,
     "fft": _fft,
@@ -205,7 +235,9 @@ _BY_KIND: dict[str, Callable[[Op, bool, bool | None], Known | None]] = {
     **dict.fromkeys(("matmul", "linear"), _matmul),
     **dict.fromkeys(("reduce", "sum", "mean", "max", "min"), _reduce),
     **dict.fromkeys(("top_k", "topk"), _with("torch.topk(x, {0})", "lax.top_k(x, {0})", "k")),
-    **dict.fromkeys(("transpose", "permute"), _with("x.permute({1})", "x.transpose({1})", "dims", "permutation")),
+    **dict.fromkeys(
+        ("transpose", "permute"), _with("x.permute({1})", "x.transpose({1})", "dims", "permutation")
+    ),
     "softmax": _with("F.softmax(x, dim={0})", "jax.nn.softmax(x, axis={0})", "dimension"),
     "cumsum": _with("x.cumsum({0})", "x.cumsum({0})", "dim"),
     "reshape": _with("x.reshape({2})", "x.reshape({2})"),

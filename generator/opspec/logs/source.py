@@ -28,7 +28,9 @@ def assignments(lines: list[str]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for line in lines:
         if len(line) < 400 and re.match(r"\w+ += ", line):
-            for name, value in re.findall(r"(\w+) += (\([-\d, ]*\)|\[[-\d, ]*\]|-?\d+\b|(?:torch|jnp)\.\w+)", line):
+            for name, value in re.findall(
+                r"(\w+) += (\([-\d, ]*\)|\[[-\d, ]*\]|-?\d+\b|(?:torch|jnp)\.\w+)", line
+            ):
                 found[name] = [int(n) for n in re.findall(r"-?\d+", value)] if value[0] in "([" else value
     return {name: int(v) if re.fullmatch(r"-?\d{1,12}", str(v)) else v for name, v in found.items()}
 
@@ -102,5 +104,7 @@ def _rebuild(node: ast.AST, values: Mapping[str, Any], inputs: dict[str, str], t
             named = [f"{k.arg}={inner(k.value)}" for k in keywords if k.arg and k.arg.isascii()]
             return f"{root}.{name}({', '.join([*(inner(a, not inputs) for a in arguments), *named])})"
         case ast.Name() | ast.Attribute() | ast.Call() | ast.Subscript() if len(inputs) < 6:
-            return inputs.setdefault(ast.unparse(node), "xyzuvw"[len(inputs)])  # whatever it was, it is an input now
+            return inputs.setdefault(
+                ast.unparse(node), "xyzuvw"[len(inputs)]
+            )  # whatever it was, it is an input now
     raise _Unsafe

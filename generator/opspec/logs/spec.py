@@ -21,8 +21,13 @@ _TARGETS = {
     "inductor": r"_inductor|torchinductor",
     "xla": r"xla|XLA|jax",
 }
-_FRAMEWORKS = {"torch": r"SyncTensorsGraph|\btorch\b|torch_xla|aten__|at::_ops", "jax": r"\bjax|\bjit_\w|\bjnp\."}
-_HLO = re.compile(r"= \(?\w+\[[^=]*? (?P<kind>[a-z][a-z-]+)\((?P<dtype>\w+)\[(?P<shape>[\d,]*)\](?P<rest>[^']*)")
+_FRAMEWORKS = {
+    "torch": r"SyncTensorsGraph|\btorch\b|torch_xla|aten__|at::_ops",
+    "jax": r"\bjax|\bjit_\w|\bjnp\.",
+}
+_HLO = re.compile(
+    r"= \(?\w+\[[^=]*? (?P<kind>[a-z][a-z-]+)\((?P<dtype>\w+)\[(?P<shape>[\d,]*)\](?P<rest>[^']*)"
+)
 
 
 @dataclass
@@ -39,7 +44,12 @@ class Draft:
         return "".join(f"{note}\n" for note in notes) + files.dump(self.data)
 
     def to_json(self) -> dict[str, Any]:
-        return {"spec": self.data, "yaml": self.text, "missing": self.missing, "module_path": self.module_path}
+        return {
+            "spec": self.data,
+            "yaml": self.text,
+            "missing": self.missing,
+            "module_path": self.module_path,
+        }
 
 
 def draft(log: Log) -> Draft | None:
@@ -71,12 +81,11 @@ def _from_ir(result: Draft, forms: list[Culprit]) -> bool:
     for op, module, alike in forms:
         weight = module.parameter(op)
         layer = re.sub(r"[._]?(weight|kernel|bias)$", "", weight or "")
-        bias = any(re.fullmatch(rf"{re.escape(layer)}[._]?bias", name) for name in module.names.values())
         if re.fullmatch(r"[\w.\[\]]{1,300}", layer, re.ASCII):
             result.module_path = result.module_path or layer
             result.data["description"] = f"Drafted from a log, where the op belongs to the module {layer}."
         framework = "torch" if op.kind in TORCH_ONLY else result.data["framework"]
-        if known := recognise(op, framework, bias):
+        if known := recognise(op, framework, module.has_bias(op)):
             result.data["framework"] = framework
             _put(result, known.key, known.code, list(known.inputs))
             result.missing += [f"which of {alike} such ops failed; this is the first that fits"] * (alike > 1)
@@ -119,7 +128,9 @@ def _from_xla(result: Draft, found: failure.Found) -> bool:
             result.missing.append(f"the op that XLA lowered to {quoted['kind']}")
         return True
     text = "\n".join(found.lines[-400:])
-    named = re.search(r"::Handle([A-Z]\w{1,30})\(|\baten(?:\.|::|__)(\w{2,40})|at::_ops::([a-z]\w{1,40})::", text)
+    named = re.search(
+        r"::Handle([A-Z]\w{1,30})\(|\baten(?:\.|::|__)(\w{2,40})|at::_ops::([a-z]\w{1,40})::", text
+    )
     result.data |= {"op": {"call": MISSING}, "inputs": {"x": {"shape": MISSING}}, "dtype": MISSING}
     name = "".join(filter(None, named.groups())).lower() if named else ""
     if name:
@@ -132,10 +143,14 @@ def _settings(result: Draft, text: str) -> None:
     data, settings = result.data, dict[str, Any]()
     if data["target"] == "tt":
         names = "|".join(name for name, values in tt.OPTIONS.items() if values and name != "backend")
-        given = re.findall(rf"""\b({names}|optimization-level)["']? ?[=:] ?["']?(\d|[Tt]rue|[Ff]alse)\b""", text)
+        given = re.findall(
+            rf"""\b({names}|optimization-level)["']? ?[=:] ?["']?(\d|[Tt]rue|[Ff]alse)\b""", text
+        )
         if given:
             settings["options"] = {
-                name.replace("optimization-", "optimization_"): int(value) if value.isdigit() else value.lower() == "true"
+                name.replace("optimization-", "optimization_"): int(value)
+                if value.isdigit()
+                else value.lower() == "true"
                 for name, value in given
             }
         if "optimization_level" not in settings.get("options", ()):
@@ -143,7 +158,11 @@ def _settings(result: Draft, text: str) -> None:
             result.missing.append(f"compile.options.optimization_level{needed}")
     if command := re.search(r"\b(?:iree|torq)-compile .*", text):
         flags = re.findall(r" --((?:iree|torq)-[\w-]{1,80})(?:=([\w,+-]{1,80}))?(?= |$)", command[0])
-        if flags and "Program arguments" not in text[: command.start()][-40:] and data["target"] in ("iree", "torq"):
+        if (
+            flags
+            and "Program arguments" not in text[: command.start()][-40:]
+            and data["target"] in ("iree", "torq")
+        ):
             settings["options"] = {name: value or True for name, value in flags}
     if data["framework"] == "torch" and data["target"] == "xla" and "_dynamo" not in text:
         settings["mode"] = "lazy"

@@ -75,7 +75,11 @@ class Script:
         blocks = list(itertools.takewhile(lambda block: not block.startswith(later), self.blocks))
         text = "".join([*blocks, *(helper.partition("\n")[2] for helper in self.helpers)])
         helpers = [helper for helper in self.helpers if helper[4:].partition("(")[0] + "(" in text]
-        return replace(self, blocks=blocks, helpers=helpers) if (stage == "build" or self.reaches(stage)) and not self.fragile else self
+        return (
+            replace(self, blocks=blocks, helpers=helpers)
+            if (stage == "build" or self.reaches(stage)) and not self.fragile
+            else self
+        )
 
     def attach(self, name: str) -> str:
         """The expression for a file of the spec, which travels with the script."""

@@ -66,7 +66,9 @@ class Folder:
         try:
             files = json.loads((self.path / MANIFEST).read_bytes())["files"]
             # It may come from a repository, so it is not trusted to name anything outside the folder.
-            return {name: list(known) for name, known in files.items() if ".." not in name and name[:1] != "/"}
+            return {
+                name: list(known) for name, known in files.items() if ".." not in name and name[:1] != "/"
+            }
         except (OSError, ValueError, KeyError, TypeError, AttributeError):
             return {}
 
@@ -80,7 +82,9 @@ class Folder:
         """Also removes what an earlier write left, but for `keep`. Gives the names that changed."""
         old, stale = self.manifest(), self.stale(contents, keep)
         self._refuse([name for name in stale if name in contents and self._is_foreign(name)])
-        new = {name: old[name] for name in keep if name in old} | {n: [digest(c)] for n, c in contents.items()}
+        new = {name: old[name] for name in keep if name in old} | {
+            n: [digest(c)] for n, c in contents.items()
+        }
         unwanted = [name for name in stale if name not in contents and not self._is_foreign(name)]
         if old and stale:  # killed midway, each file is still known as opspec's, old or new
             self._record({name: [*old.get(name, ()), *new.get(name, ())] for name in old | new}, source)
@@ -91,7 +95,7 @@ class Folder:
                 write_atomically(self.path / name, contents[name])
         for name in unwanted:
             (self.path / name).unlink()
-        if old and stale or (old != new and not stale):
+        if (old and stale) or (old != new and not stale):
             self._record(new, source)
         return stale
 
@@ -123,4 +127,6 @@ class Folder:
     def _refuse(self, names: list[str]) -> None:
         if names:
             path = self.path / names[0]
-            raise OpspecError(f"{path} was written or edited by hand; move it, choose another --out, or use --force")
+            raise OpspecError(
+                f"{path} was written or edited by hand; move it, choose another --out, or use --force"
+            )

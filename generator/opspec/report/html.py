@@ -42,7 +42,10 @@ def _map(subject: "Subject") -> dict[str, Any]:
     space, samples = subject.around.space, subject.samples
     knobs = sorted(space.knobs, key=lambda knob: -_relevance(subject, knob))[:2]
     signatures = list(dict.fromkeys(label for _, label in samples if label not in _NEUTRAL))
-    axes = [_Axis(space.name(k), [p[k[0]] for p, _ in samples], n) for k, n in zip(knobs, (_WIDTH, _HEIGHT), strict=False)]
+    axes = [
+        _Axis(space.name(k), [p[k[0]] for p, _ in samples], n)
+        for k, n in zip(knobs, (_WIDTH, _HEIGHT), strict=False)
+    ]
     dots = {
         (
             axes[0].place(point[knobs[0][0]]),

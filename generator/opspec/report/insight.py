@@ -23,7 +23,9 @@ class Insight:
     def sentences(self) -> list[str]:
         said = []
         if self.flaky_rate is not None:
-            said.append(f"Flaky: a failing case failed again in {self.flaky_rate:.0%} of {self.flaky_runs} runs.")
+            said.append(
+                f"Flaky: a failing case failed again in {self.flaky_rate:.0%} of {self.flaky_runs} runs."
+            )
         if self.nearest_pass:
             said.append(f"It passes with {', '.join(f'{k} = {v}' for k, v in self.nearest_pass.items())}.")
         if self.does_not_matter:
@@ -45,7 +47,7 @@ def of(history: History, best: Point, with_rule: bool, seed: int) -> Insight:
     ]
     failed, runs = history.repeats
     return Insight(
-        near and {space.name(knob): near[knob[0]] for knob in knobs if near[knob[0]] != best[knob[0]]},
+        {space.name(k): near[k[0]] for k in knobs if near[k[0]] != best[k[0]]} if near else None,
         idle,
         round(failed / runs, 2) if history.is_flaky else None,
         runs if history.is_flaky else None,

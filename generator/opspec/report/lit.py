@@ -21,8 +21,17 @@ def command_files(case: Case, mlir: str, lit: bool = False, home: Path | None = 
         return {}
     contents = {"compile.sh": f'#!/bin/sh\ncd "$(dirname "$0")" || exit\nexec {line}\n'}
     if lit:
-        run = re.sub(r"\s", " ", line).replace("%", "%%").replace("minimal.mlir", "%s").replace("minimal.vmfb", "%t")
-        known = "" if case.expect.passes or case.expect.mismatch else "// Remove the next line with the fix.\n// XFAIL: *\n"
+        run = (
+            re.sub(r"\s", " ", line)
+            .replace("%", "%%")
+            .replace("minimal.mlir", "%s")
+            .replace("minimal.vmfb", "%t")
+        )
+        known = (
+            ""
+            if case.expect.passes or case.expect.mismatch
+            else "// Remove the next line with the fix.\n// XFAIL: *\n"
+        )
         contents["test.mlir"] = f"// RUN: {run}\n{known}\n{mlir}"
         contents["lit.cfg.py"] = _CONFIG.format(target=case.target)
     return contents

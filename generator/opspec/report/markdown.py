@@ -24,19 +24,24 @@ def report(finding: "Finding", original: Spec, script: str, versions: dict[str, 
     same = "the same error" if failure.has_message else "the same symptom (there is no message to compare)"
     facts = [
         f"Inputs: {_code(inputs_of(finding.spec))}; {finding.elements} elements with the parameters.",
-        f"Reduced from {_code(inputs_of(original))}, with {same}. No smaller case found in {finding.trials} trials.",
+        f"Reduced from {_code(inputs_of(original))}, with {same}.",
+        f"No smaller case found in {finding.trials} trials.",
         *(["Confirmed by running the script below alone, in a new process."] if finding.confirmed else []),
         *finding.insight.sentences(),
         *finding.notes,
     ]
     if ran_on in ("tt:mock", "tt:compile-only"):
         facts.append("No card was used; numerics, hangs and crashes on the device are untested.")
-    symptom = f"Kind: {failure.kind}, at the {failure.stage} stage" + (f", {failure.signal}" if failure.signal else "")
+    symptom = f"Kind: {failure.kind}, at the {failure.stage} stage" + (
+        f", {failure.signal}" if failure.signal else ""
+    )
     sections = [
         f"# {_code(op.splitlines()[-1])} fails on {ran_on}",
         _block(case.description, "text") if case.description else "",
         f"Source: {_code(case.source)}" if case.source else "",
-        "\n".join(f"- {' '.join(fact.split()).replace('<', '&lt;') if '`' not in fact else fact}" for fact in facts),
+        "\n".join(
+            f"- {' '.join(fact.split()).replace('<', '&lt;') if '`' not in fact else fact}" for fact in facts
+        ),
         f"## Failure\n\n{symptom}",
         _block("\n".join(failure.text.strip().splitlines()[:20]), "text") if failure.text else "",
         "## To reproduce\n\nRun `python repro.py`. The IR is in `minimal.mlir`, the output in `minimal.log`.",

@@ -17,7 +17,12 @@ _TAGS = {1: "failure", 2: "error", 3: "skipped"}
 
 def junit(results: Sequence[Result]) -> str:
     codes = [result.exit_code for result in results]
-    counts = {"tests": len(codes), "failures": codes.count(1), "errors": codes.count(2), "skipped": codes.count(3)}
+    counts = {
+        "tests": len(codes),
+        "failures": codes.count(1),
+        "errors": codes.count(2),
+        "skipped": codes.count(3),
+    }
     suites = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(suites, "testsuite", {k: str(n) for k, n in counts.items()}, name="opspec")
     for result in results:
@@ -60,4 +65,4 @@ def changes(before: Sequence[Saved], after: Sequence[Saved]) -> Iterator[Change]
 
 def _state(line: Saved) -> str:
     failed = line["verdict"] in ("reproduced", "different")
-    return line.get("status", line["verdict"]) + (f": {line['failure']['signature']}" if failed else "")  # type: ignore[no-any-return]
+    return f"{line.get('status', line['verdict'])}" + (f": {line['failure']['signature']}" if failed else "")

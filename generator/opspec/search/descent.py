@@ -38,7 +38,12 @@ class Descent:
         self._untie()
 
     def _take(self, point: Point | None) -> bool:
-        if not point or point == self.point or not self.space.is_valid(point) or not self.history.fails(point):
+        if (
+            not point
+            or point == self.point
+            or not self.space.is_valid(point)
+            or not self.history.fails(point)
+        ):
             return False
         self.point = point
         return True
@@ -89,7 +94,9 @@ class Descent:
 
     def _sweep(self) -> None:
         factors = [knob for knob in self._raised() if knob in self._factors and knob not in self._settled]
-        equals = [k for k in self._raised() if sum(self._value(k) == self._value(o) for o in self._raised()) > 1]
+        equals = [
+            k for k in self._raised() if sum(self._value(k) == self._value(o) for o in self._raised()) > 1
+        ]
         if not self._settled:
             self._scale(factors if len(factors) > 1 else equals[:2], sure=True)
         while pending := [knob for knob in self.space.knobs if self._may_move(knob)]:
@@ -110,8 +117,14 @@ class Descent:
             return False
         value, shrunk = self._value(knob), [a for a, b in zip(then, self.point, strict=True) if a > b]
         if self.space.lowest(then, [knob]) == then:
-            return self.space.lowest(self.point, [knob]) != self.point or bool(self.space.joint_line(self.point, knob))
-        return any(abs(value - was * ratio) <= 1 or abs(value - was / ratio) <= 1 for was in shrunk for ratio in _RATIOS)
+            return self.space.lowest(self.point, [knob]) != self.point or bool(
+                self.space.joint_line(self.point, knob)
+            )
+        return any(
+            abs(value - was * ratio) <= 1 or abs(value - was / ratio) <= 1
+            for was in shrunk
+            for ratio in _RATIOS
+        )
 
     def _lower(self, knob: Knob, hints: dict[int, float] | None = None) -> None:
         line = self.space.line(self.point, knob)
@@ -181,7 +194,7 @@ class Descent:
         return self.space.is_valid(roomy) and not self.history.is_covered(roomy) and self.history.fails(roomy)
 
     def _exchanged(self, knob: Knob, other: Knob, share: float = 1) -> Point | None:
-        """The smallest case with less of `knob` and this share of the product, unless it is larger than now."""
+        """The smallest case with less of `knob` and this share of the product, if no larger than now."""
         line = self.space.line(self.point, knob)
         product = int(line.value * self._value(other) * share)
 
@@ -193,7 +206,11 @@ class Descent:
             return self.space.size(point)[0] if point[other[0]] * value >= product else math.inf, value
 
         floor, step = max(line.floor, line.step), line.step
-        values = {floor, math.isqrt(product), *(line.value >> shift for shift in range(1, line.value.bit_length()))}
+        values = {
+            floor,
+            math.isqrt(product),
+            *(line.value >> shift for shift in range(1, line.value.bit_length())),
+        }
         values = {-(-value // step) * step for value in values}
         best = min((value for value in values if floor <= value < line.value), key=cost, default=None)
         return at(best) if best and product and cost(best)[0] <= self.space.size(self.point)[0] else None
@@ -205,7 +222,9 @@ class Descent:
             assert heaviest
             product = self._value(heaviest) * self._value(other)
             points = [put(self.point, {heaviest: d, other: product // d}) for d in divisors(product)]
-            if points and self.space.size(best := min(points, key=self.space.size)) < self.space.size(self.point):
+            if points and self.space.size(best := min(points, key=self.space.size)) < self.space.size(
+                self.point
+            ):
                 self._take(best)
 
     def _untie(self) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from opspec.search.history import History, OutOfBudget
-from opspec.search.space import Knob, Point, put
+from opspec.search.space import Knob, Point, Space, put
 
 _ROUNDS = 4
 _DRAWS = 12
@@ -51,11 +51,15 @@ def _neighbours(history: History, best: Point, start: Point) -> Iterator[Point]:
 
 def _fit(history: History) -> list[Clause] | None:
     failing = history.failing
-    passing = [point for point in history.replies if not history.has_failed(point) and history.is_settled(point)]
+    passing = [
+        point for point in history.replies if not history.has_failed(point) and history.is_settled(point)
+    ]
     passing = [point for point in passing if not history.is_invalid(point)]
     clauses, chosen = list(_clauses(history, failing)), []
     while passing:
-        best = max(clauses, key=lambda clause: sum(not clause.holds(point) for point in passing), default=None)
+        best = max(
+            clauses, key=lambda clause: sum(not clause.holds(point) for point in passing), default=None
+        )
         if not best or all(map(best.holds, passing)):
             return None
         chosen.append(best)
@@ -70,10 +74,12 @@ def _clauses(history: History, failing: list[Point]) -> Iterator[Clause]:
         for knobs in itertools.combinations(space.knobs, count):
             yield from _on_product(" * ".join(map(space.name, knobs)), knobs, failing)
     for a, b in itertools.permutations(space.knobs, 2):
-        for sign, test in (("==", int.__eq__), (">", int.__gt__)):
-            clause = Clause(f"{space.name(a)} {sign} {space.name(b)}", lambda p, a=a, b=b, t=test: t(p[a[0]], p[b[0]]))  # type: ignore[misc]
-            if all(map(clause.holds, failing)):
-                yield clause
+        yield from (clause for clause in _comparisons(space, a, b) if all(map(clause.holds, failing)))
+
+
+def _comparisons(space: Space, a: Knob, b: Knob) -> Iterator[Clause]:
+    yield Clause(f"{space.name(a)} == {space.name(b)}", lambda point: point[a[0]] == point[b[0]])
+    yield Clause(f"{space.name(a)} > {space.name(b)}", lambda point: point[a[0]] > point[b[0]])
 
 
 def _on_product(name: str, knobs: tuple[Knob, ...], failing: list[Point]) -> Iterator[Clause]:

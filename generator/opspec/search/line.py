@@ -14,7 +14,9 @@ _BELOW_OTHER = 3  # trials under the range of another failure
 
 
 class LineSearch:
-    def __init__(self, history: History, knob: Knob, line: Line, hints: dict[int, float], is_product: bool) -> None:
+    def __init__(
+        self, history: History, knob: Knob, line: Line, hints: dict[int, float], is_product: bool
+    ) -> None:
         self._history, self._knob, self._line = history, knob, line
         self._given_hints, self._is_product = hints, is_product
         self._hunch = self._largest_pass_nearby()
@@ -33,14 +35,20 @@ class LineSearch:
 
     def _tried(self) -> dict[int, Point]:
         values = ((point[self._knob[0]], point) for point in self._history.replies)
-        return {value: point for value, point in values if value >= self._line.floor and self._line.at(value) == point}
+        return {
+            value: point
+            for value, point in values
+            if value >= self._line.floor and self._line.at(value) == point
+        }
 
     def _failing(self) -> list[int]:
         return [value for value, point in self._tried().items() if self._history.has_failed(point)]
 
     def _is_open(self, value: int) -> bool:
         point, space = self._line.at(value), self._history.space
-        return not self._history.is_settled(point) and space.size(point) < space.size(self._line.at(min(self._failing())))
+        return not self._history.is_settled(point) and space.size(point) < space.size(
+            self._line.at(min(self._failing()))
+        )
 
     def _next_value(self) -> int | None:
         failing, line = self._failing(), self._line
@@ -85,7 +93,10 @@ class LineSearch:
         hints: dict[int, float] = defaultdict(float, self._given_hints)
         hints[line.floor] += 0.12
         hints[line.value] += 0.04 * (not self._is_product)  # it may be the only failing value
-        others = {value for place, value in enumerate(line.at(line.value)) if place not in self._knob} - {0, 1}
+        others = {value for place, value in enumerate(line.at(line.value)) if place not in self._knob} - {
+            0,
+            1,
+        }
         for other, factor in itertools.product(others, (1, 2, 3, 4, 8, 16)):
             hints[other * factor] += 0.01
             hints[other * factor + 1] += 0.01

@@ -65,7 +65,9 @@ def confirm(history: History, start: Point, seed: int, run: Callable[[Point], bo
             return best
     larger = history.failing[1:]
     spread = sorted({min(2**n - 1, len(larger) - 1) for n in range(_FALLBACKS - 1)} | {len(larger) - 1})
-    return next((larger[n] for n in spread if larger and any(run(larger[n]) for _ in range(history.attempts))), None)
+    return next(
+        (larger[n] for n in spread if larger and any(run(larger[n]) for _ in range(history.attempts))), None
+    )
 
 
 def nearest_pass(history: History, point: Point) -> Point | None:

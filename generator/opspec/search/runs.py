@@ -1,10 +1,24 @@
 """The fewest steps of a program that still fail. Any subset can run, on inputs that are given to it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
+
+from opspec.search.history import Reply
 
 _OVERLAP = 6  # ops that fail together stand close together, as a rule
 _THINNED = 24  # a longer run is left as it is: trying each op would cost more than it tells
+
+
+def first_failing(
+    steps: Sequence[int], test: Callable[[Sequence[int]], Reply], known: bool = False
+) -> int | None:
+    """Among steps that do not affect each other, though one's failure may come before another's."""
+    reply = Reply.FAILS if known else test(steps) if steps else Reply.PASSES
+    if reply is Reply.PASSES or len(steps) == 1:
+        return steps[0] if reply is Reply.FAILS else None
+    half = len(steps) // 2
+    found = first_failing(steps[:half], test)
+    return found if found is not None else first_failing(steps[half:], test, known=reply is Reply.FAILS)
 
 
 def shortest_run(count: int, test: Callable[[tuple[int, ...]], bool]) -> list[int]:

@@ -93,7 +93,9 @@ class Space:
                     if set(group) <= set(rest) and self._moves(group):
                         knobs.append(group)
                         rest = [place for place in rest if place not in group]
-            knobs += [tuple(rest)] if len(rest) > 3 and self._moves(tuple(rest)) else [(place,) for place in rest]
+            knobs += (
+                [tuple(rest)] if len(rest) > 3 and self._moves(tuple(rest)) else [(place,) for place in rest]
+            )
         return sorted(knobs)
 
     def _moves(self, knob: Knob) -> bool:
@@ -106,7 +108,9 @@ class Space:
         """What the knob must be a multiple of, while the others stay."""
         value = point[knob[0]]
         for step in divisors(value):
-            if any(self.is_valid(put(point, {knob: other})) for other in (value + step, value - step) if other):
+            if any(
+                self.is_valid(put(point, {knob: other})) for other in (value + step, value - step) if other
+            ):
                 return step
         return max(value, 1)
 
@@ -125,7 +129,9 @@ class Space:
         step = values[0] // math.gcd(*values) if exact else 1
 
         def at(value: int) -> Point:
-            return put(point, {knob: was * value // values[0] for knob, was in zip(knobs, values, strict=True)})
+            return put(
+                point, {knob: was * value // values[0] for knob, was in zip(knobs, values, strict=True)}
+            )
 
         return self._line(at, values[0], max(self.low(knobs[0]), 1), step)
 
@@ -166,7 +172,9 @@ class Space:
         if valid(low) and low % step == 0:
             return Line(at, value, low, step)
         # A count of groups is valid at divisors only; a size from some least value upwards.
-        floor = next((other for other in divisors(value) if other >= low and other % step == 0 and valid(other)), value)
+        floor = next(
+            (other for other in divisors(value) if other >= low and other % step == 0 and valid(other)), value
+        )
         bad, good = (low - 1) // step, floor // step
         while good - bad > 1:
             middle = (bad + good) // 2

@@ -30,7 +30,9 @@ def values_near(value: int, empty: bool) -> st.SearchStrategy[int]:
 
 
 @st.composite
-def points(draw: st.DrawFn, space: Space, around: Point, most: int | None = None, empty: bool = False) -> Point:
+def points(
+    draw: st.DrawFn, space: Space, around: Point, most: int | None = None, empty: bool = False
+) -> Point:
     """Valid by construction: a change that the framework rejects, or that is too large, is not made."""
     limit = most if most is not None else max(_GROWTH * (space.elements(around) or 0), _ROOM)
     if not space.knobs:

@@ -70,7 +70,9 @@ class Prior:
     def __init__(self, floor: int, top: int, hints: Mapping[int, float]) -> None:
         self._floor, self._top = floor, top
         spikes: dict[int, float] = {}
-        limits = [(value, weight * self._density(value)) for value, weight in _round_numbers(top) if value >= floor]
+        limits = [
+            (value, weight * self._density(value)) for value, weight in _round_numbers(top) if value >= floor
+        ]
         total = sum(weight for _, weight in limits)
         for value, weight in limits:  # > is commoner than >=
             spikes[value] = spikes.get(value, 0) + 0.2 * weight / total

@@ -78,7 +78,9 @@ def _op(spec: Spec) -> dict[Key, Any]:
             raise spec.error(("op", "module_path"), f"{path!r} is no path; write it as blocks[3].norm")
     if "weights" in op:
         if spec.data["framework"] != "torch":
-            raise spec.error(("op", "weights"), "needs framework: torch; load a Flax state in the constructor")
+            raise spec.error(
+                ("op", "weights"), "needs framework: torch; load a Flax state in the constructor"
+            )
         check_file(spec, ("op", "weights"), op["weights"], (".pt", ".pth", ".safetensors"))
     if is_mlir and "mlir" not in op:
         raise spec.error(("op",), "the key 'mlir' is missing")
@@ -121,12 +123,16 @@ def _code(spec: Spec) -> dict[Key, Any]:
 def _as_constructor(spec: Spec, key: Key, text: str, known: list[str]) -> str:
     """Takes a layer as print(model) shows it: `(conv1): Conv2d(3, 64, padding_mode=reflect)`."""
     text = re.sub(r"^\(\w+\):\s*", "", text)
-    text = re.sub(r"\b(padding_mode|padding|mode)=(zeros|reflect|replicate|circular|same|valid)\b", r'\1="\2"', text)
+    text = re.sub(
+        r"\b(padding_mode|padding|mode)=(zeros|reflect|replicate|circular|same|valid)\b", r'\1="\2"', text
+    )
     match _parsed(spec, key, text).body:
         case [ast.Expr()] if "*" not in known:
             prefix = "nn." if spec.data["framework"] == "torch" else "nnx."
             called = [node.func for node in ast.walk(code.parse(text)) if isinstance(node, ast.Call)]
-            bare = [n for n in code.free_names(text) if n in called and n.id[0].isupper() and n.id not in known]
+            bare = [
+                n for n in code.free_names(text) if n in called and n.id[0].isupper() and n.id not in known
+            ]
             return code.splice(text, [(code.span(text, name), prefix + name.id) for name in bare])
         case [ast.Expr()]:
             return text
@@ -178,21 +184,31 @@ def _expect(spec: Spec) -> dict[Key, Any]:
     expect = spec.data.get("expect", {})
     if isinstance(expect, str):
         if expect.lower() != "pass":
-            raise spec.error(("expect",), f"{expect!r} is not allowed; did you mean 'pass', or error: {expect}?")
+            raise spec.error(
+                ("expect",), f"{expect!r} is not allowed; did you mean 'pass', or error: {expect}?"
+            )
         return {("expect",): "pass"}
-    if "error" in expect and (messages.is_wrapper(expect["error"]) or len(messages.gist(expect["error"])) < 2):
+    if "error" in expect and (
+        messages.is_wrapper(expect["error"]) or len(messages.gist(expect["error"])) < 2
+    ):
         hint = "says only that something failed; paste the diagnostic from further up the log"
         raise spec.error(("expect", "error"), f"{expect['error']!r} {hint}")
     if len(expect) > 1 and (alone := expect.keys() & {"mismatch", "timeout"}):
-        raise spec.error(("expect", min(alone)), f"cannot hold together with {min(expect.keys() - {min(alone)})}")
+        raise spec.error(
+            ("expect", min(alone)), f"cannot hold together with {min(expect.keys() - {min(alone)})}"
+        )
     try:
         re.compile(expect.get("regex", ""))
     except re.error as error:
-        raise spec.error(("expect", "regex"), f"{expect['regex']!r} is no regular expression: {error}") from None
+        raise spec.error(
+            ("expect", "regex"), f"{expect['regex']!r} is no regular expression: {error}"
+        ) from None
     if "signal" not in expect:
         return {}
     word = str(expect["signal"]).upper()
     for known in signal.Signals:
         if word in (known.name, known.name[3:], str(known.value), str(-known.value), str(128 + known.value)):
             return {("expect", "signal"): known.name}
-    raise spec.error(("expect", "signal"), f"unknown signal {word!r}; {suggest(word, signal.Signals.__members__)}")
+    raise spec.error(
+        ("expect", "signal"), f"unknown signal {word!r}; {suggest(word, signal.Signals.__members__)}"
+    )

@@ -12,14 +12,14 @@ from typing import Any
 Span = tuple[int, int]
 
 _OPERATORS: dict[type, Callable[..., Any]] = {
-    **{ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv},
-    **{ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod, ast.USub: operator.neg, ast.Not: operator.not_},
-    **{ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Lt: operator.lt, ast.LtE: operator.le},
-    **{ast.Gt: operator.gt, ast.GtE: operator.ge, ast.And: all, ast.Or: any},
-}
+    ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv,
+    ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod, ast.USub: operator.neg, ast.Not: operator.not_,
+    ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Lt: operator.lt, ast.LtE: operator.le,
+    ast.Gt: operator.gt, ast.GtE: operator.ge, ast.And: all, ast.Or: any,
+}  # fmt: skip
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=256)
 def parse(code: str) -> ast.Module:
     """Shared between callers, so the tree must not be changed."""
     with warnings.catch_warnings(action="ignore"):
@@ -46,7 +46,7 @@ def attribute_roots(code: str) -> list[ast.Name]:
     return [value for value in values if isinstance(value, ast.Name)]
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=256)
 def free_names(code: str) -> tuple[ast.Name, ...]:
     """The names that the code uses and does not define."""
     nodes = list(ast.walk(parse(code)))

@@ -50,7 +50,9 @@ def local_files(statements: Iterable[str], folder: Path) -> set[Path]:
     while pending:
         for root in _roots(pending.pop()):
             if is_local(root, folder):
-                files = {path for path in (folder / f"{root}.py", *(folder / root).rglob("*.py")) if path.exists()}
+                files = {
+                    path for path in (folder / f"{root}.py", *(folder / root).rglob("*.py")) if path.exists()
+                }
                 pending += [path.read_text(errors="replace") for path in files - found]
                 found |= files
     return found

@@ -12,12 +12,13 @@ from opspec.spec.shapes import Shape, parse_shape
 
 MISSING = "?"  # what `draft` writes where the log is silent
 # Scripts use these names themselves.
-RESERVED = frozenset(
-    "op forward reference expected actual compiled device mesh mlir rng check run tensors with_gradients "
-    "folder arguments results placeholder stateless graphdef nnx_state execute spmd os sys subprocess "
-    "tempfile torch torch_xla jax jnp lax np nn nnx xm xr F P HERE Path traced print zip max len list sum "
-    "range str float map enumerate".split()
-)
+RESERVED = {
+    "op", "forward", "reference", "expected", "actual", "compiled", "device", "mesh", "mlir", "rng",
+    "check", "run", "tensors", "with_gradients", "folder", "arguments", "results", "placeholder",
+    "stateless", "graphdef", "nnx_state", "execute", "spmd", "os", "sys", "subprocess", "tempfile", "torch",
+    "torch_xla", "jax", "jnp", "lax", "np", "nn", "nnx", "xm", "xr", "F", "P", "HERE", "Path", "traced",
+    "print", "zip", "max", "len", "list", "sum", "range", "str", "float", "map", "enumerate",
+}  # fmt: skip
 _VALUES = ("normal", "uniform", "integers")
 _LAYOUTS = {"contiguous": 0, "strided": 1, "transposed": 2, "channels_last": 3}  # the least rank of each
 

@@ -55,7 +55,9 @@ class Spec:
         return replace(self, data=data)
 
     def locate(self, key: Key, message: str) -> str:
-        place = next((self.places[key[:n]] for n in range(len(key), -1, -1) if key[:n] in self.places), (1, 1))
+        place = next(
+            (self.places[key[:n]] for n in range(len(key), -1, -1) if key[:n] in self.places), (1, 1)
+        )
         dotted = ".".join(str(part) for part in key)
         return f"{self.path}:{place[0]}:{place[1]}: {dotted + ': ' if dotted else ''}{message}"
 

@@ -21,7 +21,9 @@ MAX_VALUES = 100_000  # counted with aliases expanded, so that a few lines canno
 
 Schema = dict[str, Any]
 _INTEGER = re.compile(r"[-+]?(?:0|[1-9]\d{0,18}(?:_\d{3})*)", re.ASCII)
-_FLOAT = re.compile(r"[-+]?(?:(?:(?:0|[1-9]\d*)\.\d*|\.\d+|\d+(?=e))(?:e[-+]?\d+)?|\.?inf|\.?nan)", re.I | re.A)
+_FLOAT = re.compile(
+    r"[-+]?(?:(?:(?:0|[1-9]\d*)\.\d*|\.\d+|\d+(?=e))(?:e[-+]?\d+)?|\.?inf|\.?nan)", re.I | re.A
+)
 _BOOLEANS = {"true": True, "false": False}
 _SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
 _NOUNS = {"object": "a mapping", "array": "a list", "string": "text", "integer": "a whole number"}
@@ -61,7 +63,9 @@ class _Reader:
     def read(self, node: yaml.Node, rules: Schema, key: Key) -> Any:
         self._note(key, node)
         if len(self.places) > MAX_VALUES or len(key) > MAX_DEPTH:
-            raise self.error(key[:1], f"with its aliases, more than {MAX_VALUES} values or {MAX_DEPTH} levels")
+            raise self.error(
+                key[:1], f"with its aliases, more than {MAX_VALUES} values or {MAX_DEPTH} levels"
+            )
         if "$ref" in rules:
             rules = schema()["$defs"][rules["$ref"].rpartition("/")[2]]
         if isinstance(node, yaml.SequenceNode):
@@ -75,7 +79,7 @@ class _Reader:
 
     def _mapping(self, node: yaml.MappingNode, rules: Schema, key: Key) -> dict[str, Any]:
         known, others = rules.get("properties", {}), rules.get("additionalProperties", {})
-        merged, own = {}, {}
+        merged, own = dict[str, Any](), dict[str, Any]()
         for name_node, value in node.value:
             if not isinstance(name_node, yaml.ScalarNode):
                 raise self.error(key, "braces in text need quotes around the text")
@@ -127,7 +131,9 @@ def _explain(error: "ValidationError") -> str:
             names = [types] if isinstance(types, str) else types
             return f"expected {' or '.join(_NOUNS[name] for name in names)}, got {shown}"
         case "enum", [*choices]:
-            return f"{shown} is not allowed; {suggest(value, [json.dumps(c).strip(chr(34)) for c in choices])}"
+            return (
+                f"{shown} is not allowed; {suggest(value, [json.dumps(c).strip(chr(34)) for c in choices])}"
+            )
         case "required", [*names] if isinstance(value, dict):
             return f"the key {next(name for name in names if name not in value)!r} is missing"
         case "pattern", _:

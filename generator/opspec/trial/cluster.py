@@ -45,7 +45,9 @@ def _run(job: Job, memory: int | None, reset: str | None) -> Outcome:
     def here() -> Outcome:
         if not _machines:
             _machines.append(Machine(memory, reset))
-        return _machines[0].run(replace(job, host=replace(job.host, python=job.host.python or sys.executable)))
+        return _machines[0].run(
+            replace(job, host=replace(job.host, python=job.host.python or sys.executable))
+        )
 
     return _thread.submit(here).result()
 

@@ -30,7 +30,9 @@ class Output:
             self._thin_out()
 
     def _thin_out(self) -> None:
-        start, end = (self._buffer.find(b"\n", at, at + _LINE) + 1 or at for at in (_KEPT, len(self._buffer) - _KEPT))
+        start, end = (
+            self._buffer.find(b"\n", at, at + _LINE) + 1 or at for at in (_KEPT, len(self._buffer) - _KEPT)
+        )
         middle, self._cut = bytes(self._buffer[start:end]), start
         del self._buffer[start:end]
         self._dropped += len(middle)

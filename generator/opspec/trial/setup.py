@@ -19,7 +19,11 @@ PINS = {
     "torq": ["torq-compiler==2.3.0", "torq-runtime==2.3.0"],
 }
 _TOOLS = {
-    "iree": ["iree/compiler/_mlir_libs/iree-compile", "iree/compiler/_mlir_libs/iree-opt", "iree/_runtime_libs/iree-run-module"],
+    "iree": [
+        "iree/compiler/_mlir_libs/iree-compile",
+        "iree/compiler/_mlir_libs/iree-opt",
+        "iree/_runtime_libs/iree-run-module",
+    ],
     "torq": ["torq/_compiler_libs/torq-compile", "torq/_runtime_libs/torq-run-module"],
 }
 _TORQ_GLIBC = (2, 38)
@@ -45,7 +49,18 @@ def _install_tools(target: str, folder: Path) -> None:
     """Scripts run only the native programs of these wheels, so no Python of their version is needed."""
     foreign = ["--python-version", "3.12", "--python-platform", "x86_64-manylinux_2_39"] * (target == "torq")
     packages = folder / "packages"
-    _uv("pip", "install", "--python", sys.executable, "--target", packages, "--no-deps", "--link-mode=copy", *foreign, *PINS[target])
+    _uv(
+        "pip",
+        "install",
+        "--python",
+        sys.executable,
+        "--target",
+        packages,
+        "--no-deps",
+        "--link-mode=copy",
+        *foreign,
+        *PINS[target],
+    )
     if target == "torq" and tuple(map(int, platform.libc_ver()[1].split(".")[:2])) < _TORQ_GLIBC:
         _bring_glibc(folder)
     (folder / "tools").mkdir()
@@ -57,18 +72,31 @@ def _install_tools(target: str, folder: Path) -> None:
 def _bring_glibc(folder: Path) -> None:
     """Points Torq's programs at conda-forge's newer C library."""
     if not (conda := next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)):
-        raise Unavailable("Torq needs glibc 2.38 or later; install micromamba, and opspec takes one from conda-forge")
+        raise Unavailable(
+            "Torq needs glibc 2.38 or later; install micromamba, and opspec takes one from conda-forge"
+        )
     system = folder / "system"
     channel = ("--override-channels", "-c", "conda-forge")
     _run(conda, "create", "-qy", "-p", system, *channel, "sysroot_linux-64=2.39", "libstdcxx", "libgcc")
     _uv("pip", "install", "--python", sys.executable, "--target", folder / "patchelf", "patchelf")
     packages, libc = folder / "packages", system / "x86_64-conda-linux-gnu" / "sysroot" / "lib64"
     libraries = [libc, system / "lib", packages / "iree/compiler/_mlir_libs", packages / "iree/_runtime_libs"]
-    helpers = [f"iree/compiler/_mlir_libs/{name}" for name in ("torq-compile", "iree-compile", "iree-opt", "iree-lld")]
+    helpers = [
+        f"iree/compiler/_mlir_libs/{name}"
+        for name in ("torq-compile", "iree-compile", "iree-opt", "iree-lld")
+    ]
     for program in [*_TOOLS["torq"], *helpers]:
         paths = ":".join(map(str, libraries))
         loader = libc / "ld-linux-x86-64.so.2"
-        _run(folder / "patchelf/bin/patchelf", "--set-interpreter", loader, "--force-rpath", "--set-rpath", paths, packages / program)
+        _run(
+            folder / "patchelf/bin/patchelf",
+            "--set-interpreter",
+            loader,
+            "--force-rpath",
+            "--set-rpath",
+            paths,
+            packages / program,
+        )
 
 
 def _uv(*arguments: str | Path) -> None:

@@ -35,18 +35,21 @@ class Store:
             self._db = sqlite3.connect(path, timeout=60, isolation_level=None, check_same_thread=False)
             ((version,),) = self._db.execute("PRAGMA user_version")
             if version > VERSION:
-                raise OpspecError(f"{path} is of version {version}, from a newer opspec; upgrade, or use another --out")
+                raise OpspecError(
+                    f"{path} is of version {version}, from a newer opspec; upgrade, or use another --out"
+                )
             # A write-ahead log survives kill -9 without waiting for the disk at each trial.
-            self._db.executescript(
-                f"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; {_TABLE}; PRAGMA user_version = {VERSION}"
-            )
+            self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+            self._db.executescript(f"{_TABLE}; PRAGMA user_version = {VERSION}")
 
     def get(self, key: str, attempt: int) -> dict[str, Any] | None:
         rows = self._run("SELECT observation FROM trials WHERE key = ? AND attempt = ?", key, attempt)
         return json.loads(rows[0][0]) if rows else None
 
     def put(self, key: str, attempt: int, scope: str | None, observation: dict[str, Any]) -> None:
-        self._run("INSERT OR REPLACE INTO trials VALUES (?, ?, ?, ?)", key, attempt, scope, json.dumps(observation))
+        self._run(
+            "INSERT OR REPLACE INTO trials VALUES (?, ?, ?, ?)", key, attempt, scope, json.dumps(observation)
+        )
 
     def forget(self, scope: str) -> None:
         self._run("DELETE FROM trials WHERE scope = ?", scope)

@@ -58,7 +58,9 @@ class Toolchain:
     @classmethod
     def find(cls, runner: Runner, python: str) -> "Toolchain":
         names = [name for names in _DISTRIBUTIONS.values() for name in names]
-        outcome = runner.run(Job(Host(python), "packages.describe", {"distributions": names, "modules": _MODULES}))
+        outcome = runner.run(
+            Job(Host(python), "packages.describe", {"distributions": names, "modules": _MODULES})
+        )
         if outcome.status:
             problem = (outcome.output.strip().splitlines() or ["it gave no answer"])[-1]
             raise Unavailable(f"{python} does not run as Python 3.10 or later ({problem}); check --python")
@@ -79,7 +81,7 @@ class Toolchain:
 
     def versions_for(self, *parts: str) -> dict[str, str]:
         """Of these modules and targets: the user's own install, or else the one from `setup`."""
-        found = {}
+        found: dict[str, str] = {}
         for part in parts:
             names = _DISTRIBUTIONS.get(part, [])
             source = self.versions if any(name in self.versions for name in names) else installed(part)
@@ -90,8 +92,12 @@ class Toolchain:
         """Everything outside the script's text that its verdict is known to depend on."""
         files = [*script.attachments.values(), *(Path(self.tool(t, case.target)) for t in script.tools)]
         files += [cache_folder(case.target) / MANIFEST]
-        files += [folder / word for word in case.command if len(word) < 250 for folder in (Path(), case.folder)]
-        stats = [(str(path), path.stat().st_mtime_ns, path.stat().st_size) for path in files if path.is_file()]
+        files += [
+            folder / word for word in case.command if len(word) < 250 for folder in (Path(), case.folder)
+        ]
+        stats = [
+            (str(path), path.stat().st_mtime_ns, path.stat().st_size) for path in files if path.is_file()
+        ]
         prefixes = ("XLA_", "TT", "JAX_", "PJRT_", "TORCH", "PYTORCH", "IREE_", "CUDA_", "LD_", "OMP_", "CXX")
         env = sorted(item for item in os.environ.items() if item[0].startswith(prefixes))
         return [self.python, self.versions, self.stamp, stats, env]

@@ -142,10 +142,10 @@ class Worker:
         child, folder, looks = None, "", 0
         limit: Literal["time", "memory"] | None = None
         while True:
-            ready = select.select([self._pipe, self._stdout], [], [], _TICK)[0]
+            ready = select.select([self._pipe.fileno(), self._stdout], [], [], _TICK)[0]
             self._drain(output)
             now = time.monotonic()
-            if self._pipe in ready:
+            if self._pipe.fileno() in ready:
                 reply = json.loads(self._pipe.recv_bytes())
                 if "pid" not in reply:
                     break

@@ -14,7 +14,9 @@ _DYING = re.compile(
     r"|^F\d{4} |: F \S+:\d+\]|^free\(\)|^malloc\(\)|double free|corrupted |stack smashing"
 )
 _TT_FATAL = re.compile(r"TT_(?:FATAL|THROW|ASSERT)(?P<block> @)?")
-_ERROR = re.compile(r"(?:^|[\s:\[|])(?:error|fatal|ERROR|FATAL|Error|Fatal)(?:\[\w+\]|\]|:)|\bERR\||; [A-Z_]{6,}; ")
+_ERROR = re.compile(
+    r"(?:^|[\s:\[|])(?:error|fatal|ERROR|FATAL|Error|Fatal)(?:\[\w+\]|\]|:)|\bERR\||; [A-Z_]{6,}; "
+)
 _HARMLESS = re.compile(
     r"^\W*(?:warn(?:ing)?|info|debug|note|remark)\b|: (?:warning|note|remark):|Warning: |^[IW]\d{4} "
     r"|\| *(?:info|warning|debug) *\||\b(?:INFO|WARN)\||^\[of the next \d+ bytes"
@@ -28,7 +30,9 @@ _NOISE = re.compile(
       | Diagnostics: | Invoked\ with | \S+\ =\ \S+\[[\d,]*\])""",
     re.VERBOSE,
 )
-_END_OF_MESSAGE = re.compile(r"\s*(?:\*\*\* Begin stack|Exception raised from|backtrace:|from user code|While executing)")
+_END_OF_MESSAGE = re.compile(
+    r"\s*(?:\*\*\* Begin stack|Exception raised from|backtrace:|from user code|While executing)"
+)
 
 
 class Diagnostic(NamedTuple):
@@ -43,7 +47,9 @@ def lines_of(output: str) -> list[str]:
 
 def after_exit(lines: list[str]) -> Diagnostic | None:
     """For a process that ended with an exit code."""
-    start = max((n for n, line in enumerate(lines) if line.startswith("Traceback (most recent")), default=None)
+    start = max(
+        (n for n, line in enumerate(lines) if line.startswith("Traceback (most recent")), default=None
+    )
     if start is None or not (raised := _exception(lines[start + 1 :])):
         return reported(lines) or dying(lines) or _last_words(lines)
     name, message, function = raised
@@ -57,7 +63,7 @@ def after_exit(lines: list[str]) -> Diagnostic | None:
     first = telling[0] if telling else f"{short}: {message[0]}".strip(": ")
     signature = gist(first)
     if not telling or re.fullmatch(r"[\w.]*(?:Error|Exception):?|[\WN]*", signature):
-        signature = f"{gist(short) if not signature else signature} in {function}"
+        signature = f"{signature or gist(short)} in {function}"
     elif telling[1:] and (signature.endswith(":") or telling[1].startswith("Error: ")):
         signature += f" {gist(telling[1])}"
     return Diagnostic(signature, "\n".join([f"{name}: {message[0]}", *message[1:]]), name)
@@ -94,7 +100,9 @@ def _without_echoes(lines: list[str]) -> list[str]:
 
 
 def dying(lines: list[str]) -> Diagnostic | None:
-    start = max((n for n, line in enumerate(lines) if _DYING.search(line) and not _NOISE.match(line)), default=None)
+    start = max(
+        (n for n, line in enumerate(lines) if _DYING.search(line) and not _NOISE.match(line)), default=None
+    )
     if start is None:
         return None
     if "what():" in lines[start] and (fatal := _tt_fatal(lines[start:])):
@@ -126,7 +134,9 @@ def reported(lines: list[str]) -> Diagnostic | None:
     causes = [n for n in causes if re.search("fatal", lines[n][:120], re.IGNORECASE)] or causes
     if len(causes) > 50:
         causes = causes[:25] + causes[-25:]
-    details = [line for n in causes for line in lines[n + 1 : n + 2] if line[:1].isspace() and _is_telling(line)]
+    details = [
+        line for n in causes for line in lines[n + 1 : n + 2] if line[:1].isspace() and _is_telling(line)
+    ]
     signatures = list(dict.fromkeys(gist(lines[n]) for n in causes))
     return Diagnostic("; ".join(signatures[:3]), "\n".join([*(lines[n] for n in causes), *details]))
 
@@ -145,6 +155,8 @@ def _is_telling(line: str) -> bool:
 def _last_words(lines: list[str]) -> Diagnostic | None:
     """For a program that marks no line as an error."""
     last = [line for line in _without_echoes(lines)[-2000:] if _is_telling(line)][-5:]
-    grave = [line for line in last if re.search(r"fail|error|cannot|invalid|exceed|out of|unsupp|not ", line, re.I)]
+    grave = [
+        line for line in last if re.search(r"fail|error|cannot|invalid|exceed|out of|unsupp|not ", line, re.I)
+    ]
     last = grave or last[-1:]
     return Diagnostic("; ".join(dict.fromkeys(map(gist, last))), "\n".join(last)) if last else None

@@ -61,7 +61,11 @@ def classify(outcome: Outcome, runs_tools: bool) -> Failure | None:
     start = "compile" if stage == "run" and MARKER.format("compile") in outcome.output else stage
     lines = diagnostics.lines_of(outcome.output.split(MARKER.format(start) + "\n", 1)[-1])
     if number := _signal(outcome.status, runs_tools):
-        name = signal.Signals(number).name if number in signal.Signals.__members__.values() else f"signal {number}"
+        name = (
+            signal.Signals(number).name
+            if number in signal.Signals.__members__.values()
+            else f"signal {number}"
+        )
         found = diagnostics.after_signal(lines, aborted=number == signal.SIGABRT)
         return Failure("signal", stage, found.signature if found else name, found.text if found else "", name)
     found = diagnostics.after_exit(lines)
@@ -88,7 +92,7 @@ def mismatch(text: str) -> Failure | None:
         return Failure("dtype", "compare", "wrong dtype", text)
     if not text.startswith("AssertionError"):
         return None
-    nan = re.search(r"bsolute difference: nan|nan location mismatch|NaN where", text)
+    nan = re.search(r"bsolute difference: nan|nan location mismatch|NaN in other", text)
     return Failure("values", "compare", "NaN" if nan else "wrong values", text)
 
 
@@ -97,4 +101,6 @@ def expectation(failure: Failure) -> dict[str, Any]:
         return {"mismatch": failure.kind}
     if failure.kind == "timeout":
         return {"timeout": True}
-    return ({"error": failure.quote} if failure.quote else {}) | ({"signal": failure.signal} if failure.signal else {})
+    return ({"error": failure.quote} if failure.quote else {}) | (
+        {"signal": failure.signal} if failure.signal else {}
+    )

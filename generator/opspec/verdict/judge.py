@@ -9,7 +9,9 @@ from opspec.verdict.failure import Failure
 from opspec.verdict.observation import Observation
 
 # Errors that only the compiler gives. Any other may need a card to show.
-_OF_THE_COMPILER = re.compile(r"'(?:ttir|ttnn|stablehlo|sdy)\.\w+' op|failed to legalize|failed validation|error: ")
+_OF_THE_COMPILER = re.compile(
+    r"'(?:ttir|ttnn|stablehlo|sdy)\.\w+' op|failed to legalize|failed validation|error: "
+)
 _NO_CARD = "no card was used, so numerics, hangs and crashes on the device could not show"
 
 

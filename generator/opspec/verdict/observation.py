@@ -1,7 +1,7 @@
 """What one trial showed, whatever was expected of it."""
 
 import re
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple
 
 from opspec.render.script import Script
@@ -10,13 +10,17 @@ from opspec.trial.worker import Outcome
 from opspec.verdict.failure import Failure, classify
 
 _HOST_MEMORY = re.compile(
-    r"MemoryError|DefaultCPUAllocator|std::bad_alloc|Cannot allocate memory|Out of memory allocating \d+ bytes"
-    r"|Storage size calculation overflowed|No space left on device|array is too big"
+    r"MemoryError|DefaultCPUAllocator|std::bad_alloc|Cannot allocate memory"
+    r"|Out of memory allocating \d+ bytes|Storage size calculation overflowed|No space left on device|array is too big"
 )
 _MISSING = re.compile(r"ModuleNotFoundError: No module named '([\w]+)")
 _COMPILER_BUG = re.compile(r"INTERNAL|RET_CHECK|UNIMPLEMENTED")
-_TWO_DEVICES = re.compile(r"not an XLA tensor|Expected all tensors (?:to be on the same|in the given list)|two different devices")
-LACKS_DTYPE = re.compile(r"not implemented for '(?:BFloat16|Half|Float8\w*)'|Unsupported dtype (?:BFloat16|Half|b?float16)")
+_TWO_DEVICES = re.compile(
+    r"not an XLA tensor|Expected all tensors (?:to be on the same|in the given list)|two different devices"
+)
+LACKS_DTYPE = re.compile(
+    r"not implemented for '(?:BFloat16|Half|Float8\w*)'|Unsupported dtype (?:BFloat16|Half|b?float16)"
+)
 
 
 class Obstacle(NamedTuple):
@@ -58,15 +62,26 @@ class Observation:
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Observation":
         failure, obstacle = data["failure"], data["obstacle"]
-        return cls(**data | {"failure": failure and Failure(**failure), "obstacle": obstacle and Obstacle(*obstacle)})
+        return replace(
+            cls(**data), failure=failure and Failure(**failure), obstacle=obstacle and Obstacle(*obstacle)
+        )
 
 
 def observe(script: Script, outcome: Outcome) -> Observation:
     failure, aside = classify(outcome, bool(script.tools)), ""
-    if script.ran_on == "tt:mock" and failure and failure.stage == "run" and not failure.text:
-        if outcome.limit != "memory" and failure.signal != "SIGKILL":
-            failure, aside = None, f"it compiles; the mock card then ended in {failure.signature}, which is no finding"
-    return Observation(script.ran_on, outcome.seconds, failure, _obstacle(script, failure, outcome), aside, outcome.output)
+    if (
+        script.ran_on == "tt:mock"
+        and failure
+        and failure.stage == "run"
+        and failure.kind in ("signal", "timeout")
+    ):
+        is_real = "TT_" in failure.text or outcome.limit == "memory" or failure.signal == "SIGKILL"
+        if not is_real:
+            aside = f"it compiles; the mock card then ended in {failure.signal or 'a timeout'}, which is no finding"
+            failure = None
+    return Observation(
+        script.ran_on, outcome.seconds, failure, _obstacle(script, failure, outcome), aside, outcome.output
+    )
 
 
 def _obstacle(script: Script, failure: Failure | None, outcome: Outcome) -> Obstacle | None:
@@ -82,10 +97,14 @@ def _obstacle(script: Script, failure: Failure | None, outcome: Outcome) -> Obst
     if missing := _MISSING.search(failure.text):
         return Obstacle("unavailable", f"{missing[1]} is not installed; {cure(missing[1])}")
     if ", in _hook\n" in outcome.output:
-        return Obstacle("inconclusive", f"opspec's own check does not work with this toolchain: {failure.headline}")
+        return Obstacle(
+            "inconclusive", f"opspec's own check does not work with this toolchain: {failure.headline}"
+        )
     if failure.stage in ("build", "reference"):
         if failure.kind != "exception" or _COMPILER_BUG.search(failure.text) or script.case.mlir:
-            return Obstacle("inconclusive", f"the {failure.stage} failed before the target ran: {failure.headline}")
+            return Obstacle(
+                "inconclusive", f"the {failure.stage} failed before the target ran: {failure.headline}"
+            )
         return Obstacle("invalid", f"the reference rejects the case: {failure.headline}")
     if failure.stage == "trace":
         return Obstacle("inconclusive", f"the op did not reach the compiler: {failure.headline}")

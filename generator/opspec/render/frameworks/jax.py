@@ -51,14 +51,20 @@ class Jax(Framework):
 
     def _module(self, form: Form) -> None:
         case = self.case
-        lines = [f"op = {case.constructor}" if form == "real" else f"op = nnx.eval_shape(lambda: {case.constructor})"]
+        lines = [
+            f"op = {case.constructor}"
+            if form == "real"
+            else f"op = nnx.eval_shape(lambda: {case.constructor})"
+        ]
         if parts := [attribute_path("op", path) for path in case.module_path]:
             lines.append(f"op = {parts[0] if len(parts) == 1 else call('nnx.Sequential', *parts)}")
         lines += [f"op.{'train' if case.train else 'eval'}()", "graphdef, nnx_state = nnx.split(op)"]
         if case.dtype != "float32":
             cast = "a.astype({})" if form == "real" else "a.update(dtype={})"
             cast = cast.format(f"jnp.{case.dtype}")
-            lines.append(f"nnx_state = jax.tree.map(lambda a: {cast} if a.dtype == jnp.float32 else a, nnx_state)")
+            lines.append(
+                f"nnx_state = jax.tree.map(lambda a: {cast} if a.dtype == jnp.float32 else a, nnx_state)"
+            )
         self.script.add(*lines)
         self.function, self.arguments = "stateless", ["nnx_state", *case.names]
         body = f"op = nnx.merge(graphdef, nnx_state)\n{case.call or call('op', *case.names)}"
@@ -170,7 +176,7 @@ class Jax(Framework):
             return lines
         return [
             *lines,
-            'assert (np.isnan(got) == np.isnan(want)).all(), "NaN where the reference has none, or the reverse"',
+            'assert (np.isnan(got) == np.isnan(want)).all(), "NaN in other places"',
             "# PCC is undefined for constant output, so values that are close pass without it.",
             "if not np.allclose(got, want, rtol=0.01, atol=1e-6, equal_nan=True):",
             "    pcc = np.corrcoef(got[np.isfinite(want)], want[np.isfinite(want)])[0, 1].real",

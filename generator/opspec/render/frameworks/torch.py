@@ -53,7 +53,9 @@ class Torch(Framework):
             lines.append(f"op.load_state_dict({load}({self.script.attach(case.weights)}))")
         cast = f".to(torch.{case.dtype})" if case.dtype != "float32" or case.loads_weights else ""
         finish = f"{cast}.{'train' if case.train else 'eval'}()"
-        lines = [lines[0] + finish] if len(lines) == 1 and "#" not in lines[0] else [*lines, f"op = op{finish}"]
+        lines = (
+            [lines[0] + finish] if len(lines) == 1 and "#" not in lines[0] else [*lines, f"op = op{finish}"]
+        )
         if form == "real":
             self.script.add(*lines)
             return
@@ -79,7 +81,9 @@ class Torch(Framework):
             # torch_xla cannot shard a placeholder.
             empty = f"torch.zeros({shape}, dtype={dtype})"
             return empty if self.case.mesh else f"placeholder({shape}, {dtype})"
-        text = f'torch.empty({shape}, dtype={dtype}, device="meta")' if form == "abstract" else self._fill(item)
+        text = (
+            f'torch.empty({shape}, dtype={dtype}, device="meta")' if form == "abstract" else self._fill(item)
+        )
         if item.layout == "strided":
             return f"{text}.repeat_interleave(2, -1)[..., ::2]"
         if item.layout == "channels_last" and len(item.shape) == 4:
@@ -110,7 +114,9 @@ class Torch(Framework):
             case "constant":
                 return f"torch.full({shape}, {literal(values)}, dtype={dtype})"
             case "literal":
-                return f"torch.tensor({literal(values)}, dtype={dtype})" + f".reshape({shape})" * (not item.size)
+                return f"torch.tensor({literal(values)}, dtype={dtype})" + f".reshape({shape})" * (
+                    not item.size
+                )
         path, key = self.script.attach(values["path"]), values.get("key")
         if values["path"].endswith(".npy"):
             loaded = f"torch.from_numpy(np.load({path}))"
@@ -156,7 +162,9 @@ class Torch(Framework):
         if case.mesh:
             ids, sizes = f"list(range({math.prod(case.mesh.values())}))", literal(tuple(case.mesh.values()))
             lines.append(f"mesh = spmd.Mesh({ids}, {sizes}, {literal(tuple(case.mesh))})")
-            lines += [_mark(item.name, item.sharding, len(item.shape)) for item in case.inputs if item.sharding]
+            lines += [
+                _mark(item.name, item.sharding, len(item.shape)) for item in case.inputs if item.sharding
+            ]
         return lines
 
     def shard_result(self, name: str) -> list[str]:
@@ -189,7 +197,7 @@ class Torch(Framework):
                 "got, want = got.cpu().flatten().cdouble(), want.flatten().cdouble()"
                 if any("complex" in item.dtype for item in self.case.inputs)
                 else "got, want = got.cpu().flatten().double(), want.flatten().double()",
-                'assert torch.equal(got.isnan(), want.isnan()), "NaN where the reference has none, or the reverse"',
+                'assert torch.equal(got.isnan(), want.isnan()), "NaN in other places"',
                 "# PCC is undefined for constant output, so values that are close pass without it.",
                 "if not torch.allclose(got, want, rtol=0.01, atol=1e-6, equal_nan=True):",
                 "    pcc = torch.corrcoef(torch.stack([got, want])[:, want.isfinite()])[0, 1].real",

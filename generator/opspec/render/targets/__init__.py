@@ -62,7 +62,9 @@ def compile_only(case: Case) -> Script:
     """For XLA's dumps. jax compiles from shapes alone; torch_xla has to run."""
     if case.framework == "torch":
         return repro(case)
-    framework = _begin(replace(case, inputs=tuple(replace(item, layout="contiguous") for item in case.inputs)))
+    framework = _begin(
+        replace(case, inputs=tuple(replace(item, layout="contiguous") for item in case.inputs))
+    )
     assert isinstance(framework, Jax)
     framework.use_platform(platform := platform_of(case))
     framework.build("placeholder" if platform == "cpu" else "real")

@@ -27,7 +27,9 @@ class Command(Target):
 
     def command_line(self, case: Case, home: Path | None = None) -> list[str]:
         paths = {word: path for word in case.command if (path := file_beside(case, word))}
-        placed = {word: f"./{os.path.relpath(path, home)}" if home else str(path) for word, path in paths.items()}
+        placed = {
+            word: f"./{os.path.relpath(path, home)}" if home else str(path) for word, path in paths.items()
+        }
         return [placed.get(word) or word.replace("{mlir}", "minimal.mlir") for word in self._words(case)]
 
     def _words(self, case: Case) -> list[str]:
@@ -45,7 +47,9 @@ class Command(Target):
             if path := file_beside(case, word):
                 words.append(script.locate(path))
             elif "{mlir}" in word:
-                words.append("path" if word == "{mlir}" else f'{literal(word)}.replace("{{mlir}}", str(path))')
+                words.append(
+                    "path" if word == "{mlir}" else f'{literal(word)}.replace("{{mlir}}", str(path))'
+                )
             else:
                 words.append(literal(word))
         if not any("{mlir}" in word for word in case.command):
@@ -62,6 +66,6 @@ class Command(Target):
 
 def file_beside(case: Case, word: str) -> Path | None:
     """A word of the command that names a file relative to the spec means that file."""
-    if "." not in word and "/" not in word or word.startswith(("/", "-")) or len(word) > 250:
+    if ("." not in word and "/" not in word) or word.startswith(("/", "-")) or len(word) > 250:
         return None
     return path if (path := case.folder / word).is_file() else None

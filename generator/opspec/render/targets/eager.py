@@ -33,7 +33,9 @@ class Eager(Target):
             run = framework.run(f"actual = {call(framework.function, *framework.arguments)}")
             script.stage("run", *use_torch_device(framework), *run)
         else:
-            moved = f"*jax.device_put([{', '.join(framework.arguments)}], jax.devices({literal(platform)})[0])"
+            moved = (
+                f"*jax.device_put([{', '.join(framework.arguments)}], jax.devices({literal(platform)})[0])"
+            )
             script.stage("run", f"actual = jax.block_until_ready({call(framework.function, moved)})")
         if self.compares(case):
             framework.compare()

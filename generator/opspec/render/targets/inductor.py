@@ -51,5 +51,7 @@ def torch_compile(
         lines.append(f"compiled = {call('torch.compile', framework.function, **keywords)}")
         return "compiled"
     # Autograd cannot be traced, but it runs the backward graph of the compiled forward.
-    lines.append(f"{framework.differentiated} = {call('torch.compile', framework.differentiated, **keywords)}")
+    lines.append(
+        f"{framework.differentiated} = {call('torch.compile', framework.differentiated, **keywords)}"
+    )
     return framework.function

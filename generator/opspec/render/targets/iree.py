@@ -30,7 +30,9 @@ class Iree(Target):
     def default_options(self, case: Case) -> dict[str, object]:
         # By default IREE makes f64 arguments f32, and the module no longer takes the op's inputs.
         options: dict[str, object] = {"iree-input-type": "stablehlo"}
-        options |= {"iree-input-demote-f64-to-f32": False} if any(i.dtype == "float64" for i in case.inputs) else {}
+        options |= (
+            {"iree-input-demote-f64-to-f32": False} if any(i.dtype == "float64" for i in case.inputs) else {}
+        )
         if case.device and not case.device.startswith(("local", "cpu")):
             return options | {"iree-hal-target-device": case.device}
         return options | {

@@ -86,11 +86,15 @@ class Tenstorrent(Target):
     def problems(self, case: Case) -> Iterator[Problem]:
         yield from super().problems(case)
         if case.device and case.device.lower() not in MODES:
-            yield Problem(("compile", "device"), f"unknown device {case.device!r}; {suggest(case.device, MODES)}")
+            yield Problem(
+                ("compile", "device"), f"unknown device {case.device!r}; {suggest(case.device, MODES)}"
+            )
         for name, value in case.options.items():
             key = ("compile", "options", name)
             if name not in OPTIONS:
-                yield Problem(key, f"tt-xla ignores the unknown option {name!r}; {suggest(name, OPTIONS)}", True)
+                yield Problem(
+                    key, f"tt-xla ignores the unknown option {name!r}; {suggest(name, OPTIONS)}", True
+                )
             elif OPTIONS[name] and as_text(value).lower() not in OPTIONS[name]:
                 yield Problem(key, f"tt-xla aborts on {value!r}; {suggest(value, OPTIONS[name])}")
 
@@ -121,12 +125,24 @@ def text_options(case: Case) -> dict[str, str]:
     return {name: as_text(value) for name, value in case.options.items()}
 
 
-def stand_in(case: Case, mlir: str, arguments: list[tuple[list[int], str]], mode: str, python: Path) -> Script:
+def stand_in(
+    case: Case, mlir: str, arguments: list[tuple[list[int], str]], mode: str, python: Path
+) -> Script:
     """Hands the case's StableHLO to the real plugin, on a mock card."""
-    env = {"JAX_PLATFORMS": "tt", "JAX_ENABLE_X64": "1", "TT_METAL_INSPECTOR": "0", "TT_METAL_INSPECTOR_RPC": "0"}
+    env = {
+        "JAX_PLATFORMS": "tt",
+        "JAX_ENABLE_X64": "1",
+        "TT_METAL_INSPECTOR": "0",
+        "TT_METAL_INSPECTOR_RPC": "0",
+    }
     # Only the StableHLO of the op is left, so none of the spec's imports are needed.
     script = Script(replace(case, framework="jax", imports=(), inputs=()), env=env | dict(case.env))
-    script.ran_on, script.requires, script.python, script.private_tmp = f"tt:{mode}", list(PLUGIN), python, True
+    script.ran_on, script.requires, script.python, script.private_tmp = (
+        f"tt:{mode}",
+        list(PLUGIN),
+        python,
+        True,
+    )
     script.preamble = _FIND_PLUGIN.strip()
     script.setup += [_DEBUG, _MOCK_CARD, 'device = jax.devices("tt")[0]']
     script.add(f"mlir = {long_string(chr(10) + mlir.strip() + chr(10))}")
