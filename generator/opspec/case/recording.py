@@ -5,9 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from opspec.case.model import bind
 from opspec.spec.model import REMOVE, Spec
 
 _NAME = re.compile(r"\bt\d+\b")
+# Whether XLA crashes on an op can depend on what else is in its graph.
+_BARRIERS = {"lazy": "torch_xla.sync()", "compile": "torch._dynamo.graph_break()"}
 _INPUT_NAMES = "xyzuvw"
 
 
@@ -31,10 +34,18 @@ class Recording:
 
     def apart(self, kept: Sequence[int]) -> Spec:
         """Each step on the inputs that it had in the model, so that none can hide another's failure."""
+        case = bind(self.whole)
+        barrier = _BARRIERS[case.mode] if case.target == "xla" else None
         read, steps = {name for step in self.steps for name in step["reads"]}, []
         for step in (self.steps[n] for n in kept):
             own = {name: f"{name}000000" for name in step["writes"] if name != "_"}
             line = _NAME.sub(lambda name, own=own: own.get(name[0], name[0]), step["line"])  # type: ignore[misc]
+            if barrier:  # a graph of its own, with only the results that the model uses
+                used = any(name in read for name in own)
+                line += (
+                    "".join(f"\ndel {own[name]}" for name in own if used and name not in read)
+                    + f"\n{barrier}"
+                )
             steps.append(step | {"line": line, "writes": list(own.values())})
             # As in the model, what it does not use is not computed.
             steps.append({"reads": [own[name] for name in own if name in read]})
@@ -52,7 +63,7 @@ class Recording:
         results += [name for names in unused for name in names if name != "_"]
         inputs = [name for name in read if name not in written]
         lines = [step["line"] for step in steps]
-        if lines[-1].startswith(f"{', '.join(results)} = "):
+        if lines[-1].startswith(f"{', '.join(results)} = ") and "\n" not in lines[-1]:
             lines[-1] = lines[-1].partition(" = ")[2]
         else:
             lines.append(", ".join(results))

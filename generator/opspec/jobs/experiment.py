@@ -190,9 +190,11 @@ class Experiment:
         case, failure = bind(spec), seen.failure
         if not failure or (case.expect.has_text and seen.finding and matches(case.expect, failure)):
             return seen
-        if seen.obstacle and (seen.obstacle.verdict == "unavailable" or failure.stage in ("run", "compare")):
+        if seen.obstacle and (
+            seen.obstacle.verdict == "unavailable" or seen.reached_target or failure.signal == "SIGKILL"
+        ):
             return seen
-        control = self.observe(trivial(spec)).failure
+        control = self.observe(trivial(spec), fresh=True).failure
         if not control or control.identity != failure.identity:
             return seen
         return replace(seen, obstacle=Obstacle("unavailable", _broken(case, failure)))
@@ -232,6 +234,7 @@ class Experiment:
 def trivial(spec: Spec) -> Spec:
     """`x + 1`, compiled as the spec says."""
     data = {key: spec.data[key] for key in ("framework", "target", "compile") if key in spec.data}
+    data |= {"grad": True} if spec.get("grad") else {}
     data["framework"] = "jax" if data["framework"] == "mlir" else data["framework"]
     return replace(spec, data=data | {"op": {"call": "x + 1"}, "inputs": {"x": {"shape": [32, 32]}}})
 

@@ -187,5 +187,7 @@ def _query_owner(script: Script) -> str:
     alone = script.attachments or re.search(
         r"config\.|\bset_|environ|backends|noqa", text + "".join(script.imports)
     )
+    if case.grad and "torch_xla" in script.packages:  # autograd must not have run without it
+        return f"{text} {script.attachments} backward"
     changed = [path.stat().st_mtime_ns for path in script.attachments.values()]
     return f"{case.folder} {changed} {re.sub(r'[0-9]+', '', text)}" if alone else ""

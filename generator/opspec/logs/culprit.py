@@ -1,11 +1,12 @@
 """Which op in a log's IR the failure belongs to."""
 
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
 from opspec.logs.failure import Found
 from opspec.logs.log import Log
-from opspec.logs.ops import PLUMBING, Module, Op, parse_op
+from opspec.logs.ops import PLUMBING, Module, Op, parse_op, tensors
 
 _MOST_IR = 24 << 20
 _EXECUTING = b"Executing operation:"
@@ -24,7 +25,7 @@ def culprits(log: Log, found: Found) -> list[Culprit]:
     stablehlo, ttir = _module(log, found, b"shlo_frontend", b"shlo"), _module(log, found, b"ttir")
     direct = _executing(log, found) or _quoted(found.lines)
     if direct and direct.name.startswith(("stablehlo", "chlo", "mhlo")):
-        return [Culprit(direct, Module())]
+        return [Culprit(_as_used(direct, found.lines), Module())]
     errors = (line for line in reversed(found.lines) if "error: " in line and 'loc("' in line[:200])
     location = direct.location if direct else next((line.split('"')[1] for line in errors), "")
     named = (
@@ -67,6 +68,15 @@ def _quoted(lines: list[str]) -> Op | None:
             if op := next((op for op in ops if op and op.results and op.inputs), None):
                 return op
     return None
+
+
+def _as_used(op: Op, lines: list[str]) -> Op:
+    """Of several results, the one that main returns: a compiler treats the op differently by what is used."""
+    returned = (
+        tensors(line.rpartition(" -> ")[2]) for line in lines if "func.func" in line and "@main(" in line
+    )
+    only = next((types[0] for types in returned if len(types) == 1), None)
+    return replace(op, used=op.outputs.index(only)) if len(op.outputs) > 1 and only in op.outputs else op
 
 
 def _look_up(module: Module, location: str, named: str, error: str) -> Culprit | None:

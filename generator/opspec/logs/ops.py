@@ -41,6 +41,7 @@ class Op:
     inputs: list[Tensor]
     outputs: list[Tensor]
     location: str = ""
+    used: int | None = None  # the one of several results that is used, if known
 
     @property
     def kind(self) -> str:

@@ -22,7 +22,7 @@ _TARGETS = {
     "xla": r"xla|XLA|jax",
 }
 _FRAMEWORKS = {
-    "torch": r"SyncTensorsGraph|\btorch\b|torch_xla|aten__|at::_ops",
+    "torch": r"SyncTensorsGraph|IrToHlo|\btorch\b|torch_xla|aten__|at::_ops",
     "jax": r"\bjax|\bjit_\w|\bjnp\.",
 }
 _HLO = re.compile(
@@ -87,7 +87,12 @@ def _from_ir(result: Draft, forms: list[Culprit]) -> bool:
         framework = "torch" if op.kind in TORCH_ONLY else result.data["framework"]
         if known := recognise(op, framework, module.has_bias(op)):
             result.data["framework"] = framework
-            _put(result, known.key, known.code, list(known.inputs))
+            _put(
+                result,
+                known.key,
+                known.code + ("" if op.used is None else f"[{op.used}]"),
+                list(known.inputs),
+            )
             result.missing += [f"which of {alike} such ops failed; this is the first that fits"] * (alike > 1)
             return True
     for op, _, alike in forms:

@@ -15,6 +15,7 @@ _CONFIRM_ATTEMPTS = 4
 _FALLBACKS = 5
 HUNT_TRIALS = 300
 _LOOKS_BELOW = 2
+_DRAWS = 16  # in one run of Hypothesis
 
 
 def find(history: History, seed: int) -> Point | None:
@@ -107,7 +108,7 @@ def _look_below(history: History, start: Point, seed: int, explore: int) -> Poin
     most = (space.elements(best) or 0) - 1
     if space.size(space.lowest(best, space.knobs))[0] > most:
         return None
-    drawn = itertools.islice(_unseen(history, start, seed, most), 15 + 2 * explore)
+    drawn = itertools.islice(_unseen(history, start, seed, most), _DRAWS // 2 + 2 * explore)
     smaller = sorted((point for point in drawn if space.size(point)[0] <= most), key=space.size, reverse=True)
     inside = [point for point in smaller if all(a <= b for a, b in zip(point, start, strict=True))]
     idle = [knob for knob in space.knobs if space.lowest(best, [knob]) == best]
@@ -119,10 +120,11 @@ def _look_below(history: History, start: Point, seed: int, explore: int) -> Poin
 def _unseen(history: History, around: Point, seed: int, most: int | None = None) -> Iterator[Point]:
     from opspec.search import strategy  # Hypothesis takes a tenth of a second to import
 
-    seen = set(history.replies)
-    for batch in strategy.draws(strategy.points(history.space, around, most), seed, batch=30):
+    seen, dry = set(history.replies), 0
+    for batch in strategy.draws(strategy.points(history.space, around, most), seed, batch=_DRAWS):
         fresh = [point for point in dict.fromkeys(batch) if point not in seen]
-        if not fresh:
+        dry = 0 if fresh else dry + 1
+        if dry >= (3 if most is None else 1):
             return
         seen.update(fresh)
         yield from fresh

@@ -1,6 +1,7 @@
 """The one Hypothesis strategy of valid cases, behind fuzz, minimize and the public API."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import TypeVar
 
 from hypothesis import HealthCheck, Phase, Verbosity, given, seed, settings
@@ -16,6 +17,7 @@ _ROOM = 1 << 16  # elements that a case may always have, however small the spec
 _GROWTH = 4
 
 
+@lru_cache(maxsize=256)  # building a strategy costs more than drawing from it
 def values_near(value: int, empty: bool) -> st.SearchStrategy[int]:
     edges = st.builds(lambda tile, off: tile + off, st.sampled_from(_TILES), st.sampled_from((0, 0, -1, 1)))
     return st.one_of(
@@ -29,6 +31,11 @@ def values_near(value: int, empty: bool) -> st.SearchStrategy[int]:
     )
 
 
+@lru_cache
+def _some_of(count: int) -> st.SearchStrategy[list[int]]:
+    return st.lists(st.sampled_from(range(count)), min_size=1, max_size=count, unique=True)
+
+
 @st.composite
 def points(
     draw: st.DrawFn, space: Space, around: Point, most: int | None = None, empty: bool = False
@@ -37,7 +44,7 @@ def points(
     limit = most if most is not None else max(_GROWTH * (space.elements(around) or 0), _ROOM)
     if not space.knobs:
         return around
-    chosen = draw(st.lists(st.sampled_from(space.knobs), min_size=1, max_size=len(space.knobs), unique=True))
+    chosen = [space.knobs[n] for n in draw(_some_of(len(space.knobs)))]
     point = around
     # With the others at their floor, one dimension has room to grow far, and the trial is cheap.
     if draw(st.booleans()) or (space.elements(around) or 0) > limit:

@@ -160,7 +160,8 @@ def candidates(line: Line, prior: Prior, evidence: Evidence) -> list[int]:
             if (room := prior.upto(line.value) - prior.upto(above)) > 0:
                 weighted.append((Theory(kind, prior, misses, top, above), weight * share / room))
     total = sum(theory.mass * weight for theory, weight in weighted)
-    values = {line.floor, *divisors(top)[-3:], *misses}
+    plain = sum(theory.mass * weight for theory, weight in weighted if theory.kind.weight == 1)
+    values = {line.floor, top - line.step, *divisors(top)[-3:], *misses}
     for theory, weight in weighted:
         if theory.mass * weight > total * _GIVE_UP / 5:
             for value in {top, *(theory.quantile(share) for share in (0.3, 0.4, 0.5, 0.6, 0.75))}:
@@ -173,6 +174,8 @@ def candidates(line: Line, prior: Prior, evidence: Evidence) -> list[int]:
         if top - x < top / (_PRODUCT_RESOLUTION if is_product else _RESOLUTION):
             # Only a round number is worth the last step: it is what the report's reader looks for.
             return chances[x] - chance(x - 1) > 0.25
+        if x == top - line.step and not is_product and plain > 0.2 * total:
+            return chances[x] > 0  # a plain threshold is shown by its neighbour, not inferred
         return chances[x] >= (_GIVE_UP_NEAR if x > 0.95 * top else _GIVE_UP if 2 * x > top else _GIVE_UP / 2)
 
     chances = {x: chance(x) for x in values if line.floor <= x < top}

@@ -88,6 +88,11 @@ def _quote_free_text(lines: list[str], path: Path) -> str:
         indent, key, value = entry[1], entry[2].lower(), entry[3] or ""
         free = key in _FREE_TEXT.get(section if indent else "", ())
         section = section if indent else key
+        if not free and (
+            shape := re.match(r"tensor<.*>", value)
+        ):  # its layout, `, #ttnn_layout`, is no comment
+            lines[start] = line[: entry.start(3)] + json.dumps(shape[0])
+            continue
         if not value or value.startswith(("#", "&")) or not (free or value[0] in "|>"):
             continue
         while number < len(lines) and _continues(lines[number], indent):

@@ -56,7 +56,8 @@ def after_exit(lines: list[str]) -> Diagnostic | None:
     if inner := _tt_fatal(message) or (is_wrapper(message[0]) and reported(message[1:])):
         return inner._replace(text="\n".join([f"{name}: {message[0]}", *message[1:]]), exception=name)
     telling = [line for line in message if not is_wrapper(line) and not _NOISE.match(line)]
-    if not telling and message[0].strip() and (earlier := reported(lines[:start])):
+    only_wraps = is_wrapper(message[0]) and not (telling and message[0].endswith(":"))
+    if only_wraps and message[0].strip() and (earlier := reported(lines[:start])):
         return earlier
     # A bare `assert` has no message, and the function that holds it tells two of them apart.
     short = name.rpartition(".")[2]

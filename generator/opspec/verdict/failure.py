@@ -47,7 +47,9 @@ class Failure:
         text = text[max(text.find("Assertion "), 0) :]
         text = re.sub(r"^[\w.]+(?:Error|Exception): (?=\S)", "", text)
         # Paths are the machine's, and a quoted instruction is long; the words before or after them do.
-        parts = re.split(r"\(?\S*/\S+/\S*|'%?[\w.-]+ = [^']*'|; Failed to .*|: %\w+\S* = .*", text)
+        parts = re.split(
+            r"\(?\S*/\S+/\S*|'%?[\w.-]+ = [^']*'|; Failed to .*|\(assert\.hpp.*|: %\w+\S* = .*", text
+        )
         quote = max(parts, key=lambda part: len(re.findall("[A-Za-z]", part))).strip()
         return quote if self.has_message and len(quote) > 3 and not is_wrapper(quote) else None
 

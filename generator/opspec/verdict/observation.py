@@ -11,7 +11,8 @@ from opspec.verdict.failure import Failure, classify
 
 _HOST_MEMORY = re.compile(
     r"MemoryError|DefaultCPUAllocator|std::bad_alloc|Cannot allocate memory"
-    r"|Out of memory allocating \d+ bytes|Storage size calculation overflowed|No space left on device|array is too big"
+    r"|Out of memory allocating \d+ bytes|Storage size calculation overflowed"
+    r"|No space left on device|array is too big"
 )
 _MISSING = re.compile(r"ModuleNotFoundError: No module named '([\w]+)")
 _COMPILER_BUG = re.compile(r"INTERNAL|RET_CHECK|UNIMPLEMENTED")
@@ -77,7 +78,8 @@ def observe(script: Script, outcome: Outcome) -> Observation:
     ):
         is_real = "TT_" in failure.text or outcome.limit == "memory" or failure.signal == "SIGKILL"
         if not is_real:
-            aside = f"it compiles; the mock card then ended in {failure.signal or 'a timeout'}, which is no finding"
+            ending = failure.signal or "a timeout"
+            aside = f"it compiles; the mock card then ended in {ending}, which is no finding"
             failure = None
     return Observation(
         script.ran_on, outcome.seconds, failure, _obstacle(script, failure, outcome), aside, outcome.output

@@ -147,8 +147,15 @@ class Torch(Framework):
     def trace(self) -> None:
         self.script.stage("reference", *self.run(f"expected = {call(self.function, *self.arguments)}"))
 
+    def open_xla_early(self) -> None:
+        if self.case.grad:
+            self.script.setup.append(
+                "torch_xla.device()  # before the first backward pass, which counts the devices"
+            )
+
     def start_xla(self, device: str) -> None:
         self.script.env["PJRT_DEVICE"] = device
+        self.open_xla_early()
         if self.case.mesh:
             self.script.env["XLA_USE_SPMD"] = "1"
             if device == "CPU":

@@ -113,6 +113,7 @@ class Tenstorrent(Target):
             if case.mesh:
                 script.env["CONVERT_SHLO_TO_SHARDY"] = "1"
                 script.setup.append("xr.use_spmd()")
+            framework.open_xla_early()
             if case.options:
                 script.add(f"torch_xla.set_custom_compile_options({literal(dict(case.options))})")
             run_on_torch_xla(framework, "tt")

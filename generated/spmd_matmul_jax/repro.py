@@ -1,0 +1,56 @@
+# /// script
+# dependencies = ["jax", "numpy"]
+# ///
+
+"""A matmul split along the summed dimension. `generate --stage spmd` shows its all_reduce."""
+
+import os
+
+os.environ["JAX_PLATFORMS"] = "cpu"
+os.environ["JAX_NUM_CPU_DEVICES"] = "4"
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.sharding import Mesh, NamedSharding
+from jax.sharding import PartitionSpec as P
+
+
+def check(got, want):
+    got, want = np.asarray(got), np.asarray(want)
+    assert got.shape == want.shape, f"shape {got.shape}, expected {want.shape}"
+    assert got.dtype == want.dtype, f"dtype {got.dtype}, expected {want.dtype}"
+    rtol = atol = 0
+    if jnp.issubdtype(got.dtype, jnp.inexact):
+        rtol = max(0.0001, 4 * float(jnp.finfo(got.dtype).eps))
+        got, want = (a.astype(np.promote_types(a.dtype, float)) for a in (got, want))
+        sizes = np.abs(want[np.isfinite(want) & (want != 0)])
+        atol = 2 * rtol * (np.median(sizes) if sizes.size else 1)
+    np.testing.assert_allclose(got, want, rtol=rtol, atol=atol)
+
+
+def op(x, w):
+    return x @ w
+
+
+rng = np.random.default_rng(0)
+x = jnp.asarray(rng.standard_normal((16, 64)), jnp.float32)
+w = jnp.asarray(rng.standard_normal((64, 32)), jnp.float32)
+
+print("--- reference ---", flush=True)
+expected = jax.block_until_ready(op(x, w))
+
+print("--- trace ---", flush=True)
+mesh = Mesh(np.reshape(jax.devices()[:4], (4,)), ("d",))
+traced = jax.jit(op, in_shardings=[NamedSharding(mesh, P(None, "d")), NamedSharding(mesh, P("d", None))]).trace(x, w)
+
+print("--- compile ---", flush=True)
+compiled = traced.lower().compile()
+
+print("--- run ---", flush=True)
+actual = jax.block_until_ready(compiled(x, w))
+
+print("--- compare ---", flush=True)
+for got, want in zip(jax.tree.leaves(actual), jax.tree.leaves(expected), strict=True):
+    check(got, want)
+print("OK")

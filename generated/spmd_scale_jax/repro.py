@@ -1,0 +1,55 @@
+# /// script
+# dependencies = ["jax", "numpy"]
+# ///
+
+"""A scaled input, split in two along its batch. `generate --stage spmd` gives a 4x1x8x16 module."""
+
+import os
+
+os.environ["JAX_PLATFORMS"] = "cpu"
+os.environ["JAX_NUM_CPU_DEVICES"] = "8"
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.sharding import Mesh, NamedSharding
+from jax.sharding import PartitionSpec as P
+
+
+def check(got, want):
+    got, want = np.asarray(got), np.asarray(want)
+    assert got.shape == want.shape, f"shape {got.shape}, expected {want.shape}"
+    assert got.dtype == want.dtype, f"dtype {got.dtype}, expected {want.dtype}"
+    rtol = atol = 0
+    if jnp.issubdtype(got.dtype, jnp.inexact):
+        rtol = max(0.0001, 4 * float(jnp.finfo(got.dtype).eps))
+        got, want = (a.astype(np.promote_types(a.dtype, float)) for a in (got, want))
+        sizes = np.abs(want[np.isfinite(want) & (want != 0)])
+        atol = 2 * rtol * (np.median(sizes) if sizes.size else 1)
+    np.testing.assert_allclose(got, want, rtol=rtol, atol=atol)
+
+
+def op(x):
+    return 2.0 * x
+
+
+rng = np.random.default_rng(0)
+x = jnp.asarray(rng.standard_normal((8, 1, 8, 16)), jnp.float32)
+
+print("--- reference ---", flush=True)
+expected = jax.block_until_ready(op(x))
+
+print("--- trace ---", flush=True)
+mesh = Mesh(np.reshape(jax.devices()[:8], (2, 4)), ("a", "b"))
+traced = jax.jit(op, in_shardings=[NamedSharding(mesh, P("a", None, None, None))]).trace(x)
+
+print("--- compile ---", flush=True)
+compiled = traced.lower().compile()
+
+print("--- run ---", flush=True)
+actual = jax.block_until_ready(compiled(x))
+
+print("--- compare ---", flush=True)
+for got, want in zip(jax.tree.leaves(actual), jax.tree.leaves(expected), strict=True):
+    check(got, want)
+print("OK")

@@ -1,0 +1,94 @@
+import html.parser
+import os
+import subprocess
+import time
+
+import pytest
+from helpers import OPSPEC, calls, cli_json, compiler, shapes, write_spec
+from hypothesis import given, settings
+
+import opspec
+
+TWO_BUGS = "x[1] > 200 and fail('too long </script><b>')\n0 < x[1] < 50 and x[0] > 9 and die('SIGFPE')"
+
+
+def test_a_seed_repeats_the_run_with_any_number_of_workers(tmp_path):
+    spec, runs = write_spec(tmp_path, target=compiler(tmp_path, ""), expect="pass"), []
+    for seed, jobs in ((1, 1), (1, 2), (2, 1)):
+        assert cli_json(
+            "fuzz", spec, "--out", tmp_path / "out", "--budget", 30, "--seed", seed, "-j", jobs
+        ) == (0, [])
+        runs.append(sorted(calls(tmp_path)))
+        (tmp_path / "compiler.py.calls").unlink()
+    assert runs[0] == runs[1] != runs[2] and len(runs[0]) == 30
+
+
+def test_findings_are_grouped_minimised_and_reported(tmp_path):
+    spec = write_spec(tmp_path, target=compiler(tmp_path, TWO_BUGS), expect={"error": "too long"})
+    campaign = opspec.fuzz([spec], tmp_path / "out", budget=80)
+    assert sorted((shapes(f), f.new) for f in campaign.findings) == [([[1, 201]], False), ([[10, 1]], True)]
+    tags = []
+    parser = html.parser.HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
+    parser.feed((tmp_path / "out" / "report.html").read_text())
+    assert not {"script", "b", "link", "img"} & {tag for tag, _ in tags}
+    assert {"passed", "failure0", "failure1"} <= {found["class"] for tag, found in tags if tag == "circle"}
+    assert all((tmp_path / "out" / found["href"]).is_file() for tag, found in tags if tag == "a")
+
+
+def test_dtypes_and_options_vary_on_request(tmp_path):
+    bug = "'f16>' in text and 'bf16' not in text and '--fast=false' in sys.argv and fail('half')"
+    spec = write_spec(
+        tmp_path, target=compiler(tmp_path, bug), compile={"options": {"fast": True}}, expect="pass"
+    )
+    (finding,) = opspec.fuzz([spec], tmp_path / "out", budget=150, vary=["dtype", "options"]).findings
+    assert finding.inputs == {"x": {"shape": [1, 1], "dtype": "float16"}}
+
+
+def test_the_public_strategy_draws_valid_cases():
+    spec = opspec.parse(
+        "framework: torch\nop: {constructor: 'nn.Conv2d(8, 12, 3, groups=4)'}\ninputs: {x: [1, 8, 9, 9]}\ntarget: eager"
+    )
+    seen = set()
+
+    @settings(max_examples=25)
+    @given(opspec.cases(spec))
+    def is_valid(case):
+        seen.add(case.shapes["x"])
+        assert opspec.run(case).verdict == "passed"
+
+    is_valid()
+    assert len({shape[1] for shape in seen}) > 2
+
+
+def test_a_cluster_finishes_the_campaign_when_a_worker_is_killed(tmp_path):
+    distributed = pytest.importorskip("distributed")
+    spec = write_spec(tmp_path, target=compiler(tmp_path, "x[1] > 200 and fail('too long')"), expect="pass")
+    options = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+    }
+    with (
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        cluster.get_client() as client,
+    ):
+        victim = next(iter(client.run(os.getpid).values()))
+        command = [
+            *OPSPEC,
+            "fuzz",
+            spec,
+            "--out",
+            tmp_path / "out",
+            "--budget",
+            "80",
+            "--cluster",
+            cluster.scheduler_address,
+        ]
+        process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        while len(calls(tmp_path)) < 15 and process.poll() is None:
+            time.sleep(0.02)
+        os.kill(victim, 9)
+        output = process.communicate(timeout=200)[0]
+    assert process.returncode == 1
+    assert "80 cases" in output and "float32[1, 201]" in output

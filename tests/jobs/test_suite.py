@@ -1,0 +1,49 @@
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import pytest
+from helpers import cli, cli_json, compiler, write_spec
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    target = compiler(tmp_path, "x[0] == 1 and fail('old <&\"\\x01 bug')\nx[0] == 2 and fail('new bug')")
+    for name, rows, expect in (
+        ("still", 1, "old"),
+        ("other", 2, "old"),
+        ("fixed", 3, "old"),
+        ("healthy", 3, None),
+    ):
+        expect = {"error": expect} if expect else "pass"
+        write_spec(tmp_path / "specs", name, inputs={"x": [rows, 4]}, target=target, expect=expect)
+    return tmp_path / "specs"
+
+
+def test_the_table_and_junit(corpus, tmp_path):
+    done = cli("run", corpus, "--junit", tmp_path / "out.xml", "-j2")
+    assert done.returncode == 1
+    assert all(
+        f"1  {status}" in done.stdout
+        for status in ("still failing", "failing differently", "fixed", "passing")
+    )
+    suite = ElementTree.parse(tmp_path / "out.xml").getroot()[0]
+    assert (suite.get("tests"), suite.get("failures")) == ("4", "2")
+    assert 'old <&"' in "".join(suite.itertext())
+
+
+def test_what_a_release_changed(corpus, tmp_path):
+    (tmp_path / "old.jsonl").write_text(cli("run", corpus, "-k", "still", "-k", "heal", "--json").stdout)
+    compiler(tmp_path, "")
+    done = cli("run", corpus, "-k", "still", "-k", "heal", "--json", "--against", tmp_path / "old.jsonl")
+    assert "1 changed since" in done.stderr
+    (tmp_path / "new.jsonl").write_text(done.stdout)
+    code, (change,) = cli_json("compare", tmp_path / "old.jsonl", tmp_path / "new.jsonl")
+    assert (code, change["after"], change["before"][:13]) == (1, "fixed", "still failing")
+    assert "0 changed since" in cli("run", corpus, "-k", "heal", "--against", sys.executable).stdout
+
+
+def test_pytest_collects_specs_as_strict_expected_failures(corpus, tmp_path):
+    command = [sys.executable, "-m", "pytest", "specs", "-n", "2", "-q", "-p", "no:cacheprovider"]
+    output = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
+    assert "2 failed, 1 passed, 1 xfailed" in output and "XPASS(strict)" in output

@@ -1,0 +1,164 @@
+"""Whatever a trial does, it ends in a verdict."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+from helpers import OPSPEC, SPECS, calls, cli, cli_json, compiler, write_spec
+
+import opspec
+from opspec.jobs.experiment import Experiment
+from opspec.jobs.lab import Lab
+from opspec.trial.machine import Machine
+from opspec.trial.worker import Host, Job
+
+FLOOD = """
+if x != [32, 32]:
+    for n in range(60):
+        print("warning: a long line of no interest\\n" * 20_000, file=sys.stderr)
+        if n == 30:
+            print("error: the needle", file=sys.stderr)
+    sys.exit(1)
+"""
+
+
+@pytest.mark.parametrize(
+    ("bug", "keys", "verdict"),
+    [
+        ("x[1] == 100 and die('SIGSEGV')", {"expect": {"signal": "SIGSEGV"}}, "reproduced"),
+        ("x[1] == 100 and die('SIGABRT')", {"expect": {"signal": "SIGSEGV"}}, "different"),
+        ("x[1] == 100 and die('SIGKILL')", {}, "inconclusive"),
+        (
+            "x[1] == 100 and time.sleep(99)",
+            {"expect": {"timeout": True}, "compile": {"timeout": 1}},
+            "reproduced",
+        ),
+        ("time.sleep(2.5)", {"expect": {"timeout": True}, "compile": {"timeout": 2}}, "passed"),
+        (FLOOD, {"expect": {"error": "the needle"}}, "reproduced"),
+        ("x[1] == 100 and fail('new')", {"expect": "pass"}, "different"),
+        ("fail('no licence')", {}, "unavailable"),
+        ("die('SIGSEGV')", {"expect": {"signal": "SIGSEGV"}}, "unavailable"),
+        ("fail('any')", {"op": "x @ x"}, "invalid"),
+        ("", {"op": "no_such_package.f(x)"}, "unavailable"),
+    ],
+    ids=lambda value: str(value).strip()[:24],
+)
+def test_verdicts(tmp_path, bug, keys, verdict):
+    result = opspec.run(write_spec(tmp_path, target=compiler(tmp_path, bug), **keys))
+    assert result.verdict == verdict, result
+    assert len(result.log) < 5 << 20
+
+
+def test_running_out_of_memory_is_no_bug(tmp_path):
+    hog = compiler(tmp_path, "kept = [bytearray(b'x') * 10**7 for _ in range(300)]\ntime.sleep(30)")
+    specs = [
+        write_spec(tmp_path, "hog", target=hog),
+        write_spec(tmp_path, "huge", inputs={"x": [10**6, 10**6]}),
+    ]
+    code, results = cli_json("run", *specs, "--memory", "500M")
+    assert (code, [result["verdict"] for result in results]) == (3, ["inconclusive"] * 2)
+    assert all("memory limit" in result["reason"] for result in results)
+
+
+@pytest.mark.parametrize(
+    ("keys", "verdict", "words"),
+    [
+        ({"op": "torch.unique(x)", "target": "inductor"}, "inconclusive", "did not reach the compiler"),
+        ({"op": "torch.median(x)", "compile": {"mode": "lazy"}}, "inconclusive", "on the CPU instead"),
+        ({"op": "F.dropout(x)", "compile": {"mode": "lazy"}}, "inconclusive", "other values on each run"),
+        ({"op": "x @ torch.ones(100, 2)", "compile": {"mode": "lazy"}}, "invalid", "device=x.device"),
+        ({"op": "x @ x", "compile": {"mode": "lazy"}}, "invalid", "cannot be multiplied"),
+        ({"op": "x @ x", "target": "eager"}, "invalid", "the reference rejects"),
+        ({"framework": "jax", "op": "x[x > 0]"}, "inconclusive", "did not reach the compiler"),
+        ({"framework": "jax", "compile": {"device": "tpu"}}, "unavailable", "compile.device"),
+        ({"framework": "jax", "compile": {"options": {"xla_no_such": 1}}}, "unavailable", "compile.options"),
+        ({"framework": "jax", "target": {"command": "no-such-opt {mlir}"}}, "unavailable", "no program"),
+    ],
+    ids=str,
+)
+def test_what_says_nothing_of_the_target(tmp_path, keys, verdict, words):
+    result = opspec.run(write_spec(tmp_path, **{"framework": "torch"} | keys))
+    assert (result.verdict, words in result.reason) == (verdict, True), result
+
+
+def test_an_interpreter_without_the_framework_gets_the_cure(tmp_path):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "bare"], check=True)
+    code, (result,) = cli_json("run", write_spec(tmp_path), "--python", tmp_path / "bare")
+    assert (code, result["verdict"]) == (2, "unavailable")
+    assert "pip install jax" in result["reason"]
+    assert "--python" in cli("run", write_spec(tmp_path), "--python", tmp_path / "none").stdout
+
+
+def test_the_50th_trial_in_a_worker_gives_the_verdict_of_a_new_process():
+    """Left alone, torch.compile would run eagerly from the ninth shape, and the bug would be gone."""
+    spec = opspec.load(SPECS / "xla_cummax_ret_check.yaml").edit({("compile", "mode"): "compile"})
+    with Lab() as lab:
+        experiment = Experiment(lab, spec)
+        for n in range(1, 50):
+            assert experiment.observe(spec.edit({("inputs", "x", "shape"): [n, 8]})).clean
+        last = spec.edit({("inputs", "x", "shape"): [1, 17]})
+        warm, new = experiment.observe(last), experiment.observe(last, plain=True)
+    assert warm.finding.identity == new.finding.identity
+    assert "shape doesn't match" in warm.finding.signature
+
+
+def start_slow_minimize(tmp_path):
+    target = compiler(tmp_path, "time.sleep(0.25)\nx[1] > 777 and fail('too long')")
+    spec = write_spec(tmp_path, inputs={"x": [8, 5000]}, target=target, expect={"error": "too long"})
+    command = [*OPSPEC, "minimize", spec, "--out", tmp_path / "out"]
+    process = subprocess.Popen(command, start_new_session=True, env=os.environ | {"TMPDIR": str(tmp_path)})
+    while len(calls(tmp_path)) < 7:
+        assert process.poll() is None
+        time.sleep(0.02)
+    return spec, process, psutil.Process(process.pid).children(recursive=True)
+
+
+def assert_all_end(processes):
+    _, alive = psutil.wait_procs(processes, timeout=10)
+    assert processes and not [process for process in alive if process.status() != psutil.STATUS_ZOMBIE]
+
+
+def test_ctrl_c_leaves_no_process_and_keeps_the_best_case(tmp_path):
+    _, process, children = start_slow_minimize(tmp_path)
+    os.killpg(process.pid, signal.SIGINT)
+    assert process.wait(30) == 130
+    assert_all_end(children)
+    batch, length = opspec.load(tmp_path / "out" / "spec.yaml").shapes["x"]
+    assert batch == 1 and 777 < length < 5000
+    assert not list(tmp_path.glob("opspec-*"))
+
+
+def test_a_killed_run_resumes_and_a_finished_one_is_not_reused(tmp_path):
+    spec, process, children = start_slow_minimize(tmp_path)
+    process.kill()
+    process.wait()
+    assert_all_end(children)
+    before = calls(tmp_path)
+    assert opspec.minimize(spec, tmp_path / "out").elements == 778
+    assert not [shape for shape in calls(tmp_path)[len(before) :] if shape in before[1:5]]
+    compiler(tmp_path, "x[1] > 300 and fail('too long')")
+    assert opspec.minimize(spec, tmp_path / "out").elements == 301
+
+
+def test_a_device_takes_one_trial_at_a_time_and_is_reset_after_a_hang(tmp_path):
+    from concurrent.futures import ThreadPoolExecutor
+
+    def job(text, timeout=30):
+        arguments = {"text": text, "once": "", "files": {}, "private_tmp": False, "hooks": {}}
+        return Job(
+            Host(sys.executable), "script.run", arguments, "trial", timeout=timeout, device=tmp_path.name
+        )
+
+    busy = str(tmp_path / "busy")
+    machine = Machine(reset=f"touch {tmp_path / 'reset'}")
+    with ThreadPoolExecutor(4) as pool:
+        use = job(f"import os, time\nos.mkdir({busy!r})\ntime.sleep(0.1)\nos.rmdir({busy!r})")
+        assert [outcome.status for outcome in pool.map(machine.run, [use] * 4)] == [0] * 4
+    assert not (tmp_path / "reset").exists()
+    assert machine.run(job("print('--- run ---')\nimport time\ntime.sleep(60)", timeout=0.2)).limit == "time"
+    assert (tmp_path / "reset").exists()
+    machine.close()
