@@ -52,7 +52,7 @@ def install(extras: str) -> None:
 
 
 def main() -> None:
-    if sys.version_info < (3, 11) or len(sys.argv) < 2 or sys.argv[1] not in TASKS:  # noqa: UP036
+    if sys.version_info < (3, 11) or len(sys.argv) < 2 or sys.argv[1] not in TASKS:
         sys.exit(f"usage, with Python 3.11 or later: python3 tasks.py {' | '.join(TASKS)}")
     extras, commands = TASKS[sys.argv[1]]
     install(extras)

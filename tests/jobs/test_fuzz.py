@@ -4,10 +4,10 @@ import subprocess
 import time
 
 import pytest
-from helpers import OPSPEC, calls, cli_json, compiler, shapes, write_spec
 from hypothesis import given, settings
 
 import opspec
+from helpers import OPSPEC, calls, cli_json, compiler, shapes, write_spec
 
 TWO_BUGS = "x[1] > 200 and fail('too long </script><b>')\n0 < x[1] < 50 and x[0] > 9 and die('SIGFPE')"
 

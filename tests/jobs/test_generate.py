@@ -5,9 +5,9 @@ import sys
 import time
 
 import pytest
-from helpers import OPSPEC, ROOT, cli, cli_json, need, write_spec
 
 import opspec
+from helpers import OPSPEC, ROOT, cli, cli_json, need, write_spec
 
 
 def tree(folder):

@@ -1,7 +1,7 @@
 import pytest
-from helpers import compiler, need, shapes, write_spec
 
 import opspec
+from helpers import compiler, need, shapes, write_spec
 
 MODELS = """
 import torch

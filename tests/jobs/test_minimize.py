@@ -1,9 +1,9 @@
 import json
 
 import pytest
-from helpers import calls, cli, cli_json, compiler, shapes, write_spec
 
 import opspec
+from helpers import calls, cli, cli_json, compiler, shapes, write_spec
 
 
 def minimize(tmp_path, bug, rule=False, **keys):
@@ -38,7 +38,7 @@ def test_literal_numbers_keep_their_ties_and_divisibility(tmp_path, layer, shape
     ("keys", "smallest"),
     [
         ({"op": "x @ y", "inputs": {"x": [64, 300], "y": [300, 64]}}, [[1, 41], [41, 1]]),
-        ({"op": "x.reshape(16, 8, 25)", "inputs": {"x": [16, 200]}}, [[1, 41]]),
+        ({"op": "x.reshape(16, 200, 1)", "inputs": {"x": [16, 200]}}, [[1, 41]]),
         ({"op": "lax.top_k(x, 50)", "inputs": {"x": [4, 900]}}, [[1, 41]]),
         ({"inputs": {"x": ["B", "N"]}, "dims": {"B": {"value": 4, "fixed": True}, "N": {"value": 96, "multiple_of": 32}}}, [[4, 64]]),
         ({"inputs": {"x": ["H", "W"]}, "dims": {"H": 96, "W": 96}, "where": ["H == W"]}, [[41, 41]]),

@@ -1,7 +1,7 @@
 import pytest
-from helpers import SPECS, cli, compiler, need, shapes, write_spec
 
 import opspec
+from helpers import SPECS, cli, compiler, need, shapes, write_spec
 
 NETWORK = """
 func.func @net(%x: tensor<4x8x16xf32>, %w: tensor<128x100xf32>) -> tensor<4x100xf32> {

@@ -4,9 +4,9 @@ import subprocess
 import sys
 
 import pytest
-from helpers import SPECS, cli_json, need, shapes
 
 import opspec
+from helpers import SPECS, cli_json, need, shapes
 from opspec.case.model import bind
 
 SMALLEST = {
@@ -58,7 +58,7 @@ def test_the_script_dies_alone_in_the_same_way(tmp_path, name, status, words):
     assert (done.returncode, words in done.stderr) == (status, True)
 
 
-@pytest.mark.parametrize("target", ["xla", "inductor", "tt", "iree", "torq"])
+@pytest.mark.parametrize("target", ["xla", "inductor", "eager", "tt", "iree", "torq"])
 def test_the_rest_of_the_corpus_gets_its_verdicts(target, monkeypatch):
     need(target)
     monkeypatch.setenv("OPSPEC_TT_DEVICE", "compile-only")  # the mock builds kernels for most of a minute

@@ -3,6 +3,7 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
+
 from helpers import cli, cli_json, compiler, write_spec
 
 

@@ -1,35 +1,33 @@
+import os
 import re
-from dataclasses import replace
+import subprocess
 
 import pytest
-from helpers import ROOT, SPECS, cli, need
 
 import opspec
-from opspec.case.model import bind
-from opspec.jobs import tenstorrent
-from opspec.jobs.lab import Lab
+from helpers import ROOT, SPECS, cli, need
 from opspec.render.targets import tt
-from opspec.verdict.observation import observe
+from opspec.trial.toolchain import cache_folder
 
 
-def test_the_real_verifier_accepts_the_ttir():
-    """Handed TTIR, the plugin verifies it first; only then does it find that it is not StableHLO."""
+def test_the_real_verifier_accepts_the_ttir(tmp_path):
     need("tt")
     names = ("tt_unet_conv", "tt_group_norm", "tt_group_norm_in_unet")
-    texts = [(ROOT / "generated" / name / "minimal.mlir").read_text() for name in names]
-    case = bind(opspec.load(SPECS / "tt_unet_conv.yaml"))
-    with Lab() as lab:
-
-        def rejected(text):
-            script = tt.stand_in(case, text, [], "compile-only", tenstorrent.site(lab, case).python)
-            script = replace(
-                script, blocks=[block.replace("(mlir,", "(mlir.encode(),") for block in script.blocks]
-            )
-            seen = observe(script, lab.trial(script, {}, "tt", 120))
-            return "Failed to create VHLO module" in seen.log
-
-        assert [rejected(text) for text in texts] == [False] * 3
-        assert rejected(texts[0].replace("groups = 1 ", "groups = 7 "))
+    paths = [ROOT / "generated" / name / "minimal.mlir" for name in names]
+    (tmp_path / "wrong.mlir").write_text(paths[0].read_text().replace("groups = 1 ", "groups = 7 "))
+    (tmp_path / "card.yaml").write_text(tt.MOCK_CARD.split('"""')[1])
+    env = os.environ | dict.fromkeys(("TMPDIR", "TT_METAL_CACHE", "TT_METAL_LOGS_PATH"), str(tmp_path))
+    env |= {"TT_METAL_MOCK_CLUSTER_DESC_PATH": str(tmp_path / "card.yaml"), "TT_METAL_INSPECTOR": "0"}
+    command = [
+        cache_folder("tt") / "bin/python",
+        ROOT / "tests/data/verify_ttir.py",
+        *paths,
+        tmp_path / "wrong.mlir",
+    ]
+    logs = subprocess.run(command, env=env, cwd=tmp_path, capture_output=True, text=True).stderr.split(
+        "FILE\n"
+    )
+    assert ["Failed to create VHLO module" in log for log in logs[1:]] == [False, False, False, True], logs
 
 
 def test_parameters_are_marked_and_named():

@@ -5,9 +5,9 @@ import subprocess
 import sys
 
 import pytest
-from helpers import SPECS, cli, need
 
 import opspec
+from helpers import SPECS, cli, need
 
 POOL = """\
  RuntimeTTNN |    DEBUG | Executing operation: %2 = "ttnn.relu"(%1) : (tensor<1x1x800x16xbf16, #l>) -> tensor<1x1x800x16xbf16, #l> loc("max.1")

@@ -2,13 +2,13 @@ import ast
 
 import pytest
 from hypothesis import given
-from strategies import spec_data, text
 
 import opspec
 from opspec.case.model import bind
 from opspec.render import targets
 from opspec.render.source import literal, long_string
 from opspec.spec import code, files
+from strategies import spec_data, text
 
 
 @given(text)

@@ -2,13 +2,13 @@ import math
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from rules import Rule, suite
-from trials import Oracle, opspec
 
 from opspec.search import fit, minimize
 from opspec.search.history import Answer, History, Reply
 from opspec.search.runs import first_failing, shortest_run
 from opspec.search.space import Number, Space
+from rules import Rule, suite
+from trials import Oracle, opspec
 
 
 def search(start, fails, measure=math.prod):

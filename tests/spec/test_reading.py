@@ -2,13 +2,13 @@ import json
 
 import jsonschema
 import pytest
-from helpers import ROOT, cli
 from hypothesis import given
-from strategies import spec_data
 
 import opspec
+from helpers import ROOT, cli
 from opspec.case.model import bind
 from opspec.spec import files
+from strategies import spec_data
 
 CLEAN = """\
 framework: torch

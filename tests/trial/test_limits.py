@@ -8,9 +8,9 @@ import time
 
 import psutil
 import pytest
-from helpers import OPSPEC, SPECS, calls, cli, cli_json, compiler, write_spec
 
 import opspec
+from helpers import OPSPEC, SPECS, calls, cli, cli_json, compiler, write_spec
 from opspec.jobs.experiment import Experiment
 from opspec.jobs.lab import Lab
 from opspec.trial.machine import Machine

@@ -88,6 +88,10 @@ def _measure_rate(history: History, point: Point) -> bool:
 def _retry_nearest_pass(history: History) -> None:
     """If the failure is flaky, the pass that ended the descent is the likeliest to have been luck."""
     best = history.failing[0]
+    # A pass above a failure is either a rule of alignment or luck, and one more trial of it tells which.
+    above = [p for p in history.passing if all(a >= b for a, b in zip(p, best, strict=True))]
+    if above and not history.is_flaky:
+        history.ask(min(above, key=history.space.size))
     point = nearest_pass(history, best)
     if not point or history.is_flaky or history.replies[point].total() > 1:
         return

@@ -57,7 +57,7 @@ if not any(find_spec(name) for name in ("pjrt_plugin_tt", "jax_plugins")):
         os.execv(python, [python, *sys.argv])
 """
 # One Blackhole p150, as tt-umd describes a cluster. The mock does not open a Wormhole.
-_MOCK_CARD = '''\
+MOCK_CARD = '''\
 # A mock card: the compiler and the host runtime are real, but no kernel runs and results are zeros.
 scratch = tempfile.TemporaryDirectory()
 Path(scratch.name, "card.yaml").write_text("""
@@ -145,7 +145,7 @@ def stand_in(
         True,
     )
     script.preamble = _FIND_PLUGIN.strip()
-    script.setup += [_DEBUG, _MOCK_CARD, 'device = jax.devices("tt")[0]']
+    script.setup += [_DEBUG, MOCK_CARD, 'device = jax.devices("tt")[0]']
     script.add(f"mlir = {long_string(chr(10) + mlir.strip() + chr(10))}")
     script.stage(
         "compile",

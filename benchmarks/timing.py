@@ -1,0 +1,209 @@
+"""Wall times, each beside its alternative. Run them alone on an idle machine.
+
+    python benchmarks/timing.py [trial startup minimize slow_trials corpus draft memory isolate]
+"""
+
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import peers
+import psutil
+
+import opspec
+from opspec.case.numbers import Template
+from opspec.jobs.experiment import Experiment
+from opspec.jobs.lab import Lab
+
+HERE = Path(__file__).parent
+SPECS = HERE.parent / "specs"
+OPSPEC = str(Path(sys.executable).with_name("opspec"))
+
+
+def seconds(action, repeats=1):
+    def once(n):
+        started = time.perf_counter()
+        action(n)
+        return time.perf_counter() - started
+
+    return statistics.median(map(once, range(repeats)))
+
+
+def command(*words, repeats=1, env=None):
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "env": os.environ | (env or {})}
+    return seconds(lambda _: subprocess.run(list(map(str, words)), check=False, **quiet), repeats)
+
+
+def plain_run(spec, folder, repeats=3):
+    (folder / "plain.py").write_text(opspec.script(spec))
+    return command(sys.executable, folder / "plain.py", repeats=repeats)
+
+
+def trial(folder):
+    """One trial in a worker, each at a new shape, against a new process."""
+    conv = "op: {}\ninputs: {{x: [1, 4, 8, 8], w: [4, 4, 3, 3]}}"
+    torch, jax = "framework: torch\n" + conv.format("F.conv2d(x, w)"), "framework: jax\n"
+    jax += conv.format("lax.conv(x, w, (1, 1), 'VALID')")
+    specs = {
+        "torch_xla lazy, passing": opspec.parse(torch + "\ncompile: {mode: lazy}"),
+        "torch_xla compile, passing": opspec.parse(torch),
+        "jax, passing": opspec.parse(jax),
+        "torch_xla lazy, segfault": opspec.load(SPECS / "xla_cummax_segfault.yaml"),
+        "jax, abort": opspec.load(SPECS / "jax_sharded_pad.yaml"),
+        "tt compile-only, jax": opspec.parse(jax + "\ndtype: bf16\ntarget: tt\ncompile: {device: compile-only}"),
+    }
+    for name, spec in specs.items():
+        with Lab() as lab:
+            experiment = Experiment(lab, spec)
+
+            def run(n, spec=spec, experiment=experiment, passes="passing" in name or "tt" in name):
+                assert experiment.observe(spec.edit({("inputs", "x", "shape", 0): n + 2})).clean == passes
+
+            run(30)
+            warm, new = seconds(run, 21), seconds(lambda _, e=experiment: e.observe(e.spec, plain=True), 3)
+        print(f"{name}: {warm * 1000:.0f} ms in a worker, {new:.2f} s in a new process, 1/{new / warm:.0f}")
+
+
+def startup(folder):
+    print(f"--help: {command(OPSPEC, '--help', repeats=9):.2f} s")
+    print(f"validate: {command(OPSPEC, 'validate', SPECS / 'xla_group_norm.yaml', repeats=9):.2f} s")
+
+
+def warm_hypothesis(path):
+    """Seeded Hypothesis with a cache, on opspec's own warm worker; it confirms nothing and writes nothing."""
+    spec = opspec.load(path)
+    with Lab() as lab:
+        experiment, template = Experiment(lab, spec), Template(spec)
+        sizes = [number.start for number in template.numbers if number.is_size]
+        rest = [number.start for number in template.numbers if not number.is_size]
+        first = experiment.observe(spec).finding
+
+        def fails(point):
+            finding = experiment.observe(template.fill([*point, *rest])).finding
+            return bool(finding and finding.identity == first.identity)
+
+        print(json.dumps([peers.hypothesis(fails, tuple(sizes)), experiment.trials]))
+
+
+def minimize(folder):
+    for name in ("xla_cummax_segfault", "xla_cummax_ret_check", "xla_max_pool_ceil", "xla_bilinear_odd"):
+        path = SPECS / f"{name}.yaml"
+        plain, whole = plain_run(path, folder), command(OPSPEC, "minimize", path, "--out", folder / name)
+        print(f"{name}: {whole:.1f} s, {whole / plain:.1f} times one plain run of {plain:.1f} s")
+
+
+def slow_trials(folder):
+    for name in ("inductor_bilinear_small", "inductor_conv1d_mono", "iree_top_k", "torq_matmul_long_k"):
+        path, times = SPECS / f"{name}.yaml", []
+        peer = [sys.executable, "-c", f"import timing; timing.warm_hypothesis({str(path)!r})"]
+        for words in ([OPSPEC, "minimize", path, "--out", folder / name], peer):
+            # Each starts from the same Inductor cache, which holds its headers and no kernel of this op.
+            cache = {"TORCHINDUCTOR_CACHE_DIR": str(folder / "cache"), "PYTHONPATH": str(HERE)}
+            if "inductor" in name:
+                if not (folder / "headers").exists():
+                    command(sys.executable, "-c", "import torch; torch.compile(torch.sin)(torch.ones(9))", env=cache)
+                    (folder / "cache").rename(folder / "headers")
+                shutil.rmtree(folder / "cache", ignore_errors=True)
+                shutil.copytree(folder / "headers", folder / "cache")
+            times.append(command(*words, env=cache))
+        print(f"{name}: opspec {times[0]:.1f} s, Hypothesis {times[1]:.1f} s, {times[0] / times[1]:.2f} of it")
+
+
+def corpus(folder):
+    ops = ["F.gelu(x)", "x.softmax(-1)", "x @ x.mT", "F.max_pool1d(x, 2)", "x.cumsum(1)"]
+    for count in (1000, 10_000):
+        specs, out = folder / f"specs{count}", folder / f"out{count}"
+        specs.mkdir()
+        for n in range(count):
+            text = f"framework: torch\nop: {ops[n % 5]}\ninputs:\n  x: [2, {n % 97 + 1}, {n // 97 + 2}]\nexpect: pass\n"
+            (specs / f"s{n}.yaml").write_text(text)
+        validate = command(OPSPEC, "validate", specs)
+        full, again = (command(OPSPEC, "generate", specs, "--out", out) for _ in range(2))
+        assert len(list(out.glob("*/minimal.mlir"))) == count
+        print(f"{count} specs: validate {validate:.2f} s, generate {full:.1f} s, with nothing changed {again:.2f} s")
+    each = command(OPSPEC, "generate", specs / "s0.yaml", "--out", folder / "one")
+    print(f"one spec in a process of its own: {each:.1f} s")
+
+
+def peak_memory(*words):
+    """Seconds, and the most megabytes that the process itself held."""
+    started, process = time.perf_counter(), subprocess.Popen(list(map(str, words)), stdout=subprocess.DEVNULL)
+    usage = os.wait4(process.pid, 0)[2]
+    return time.perf_counter() - started, usage.ru_maxrss / 1024
+
+
+def draft(folder):
+    """The worst place for the failure: at the start, so that the whole log is read."""
+    failure = "m.mlir:3:1: error: too long\n  %0 = stablehlo.sine %arg0 : tensor<4x9xf32>\n  ^\n"
+    noise = ' RuntimeTTNN | DEBUG | Tensor %12 = "ttnn.add"(%10, %11) : tensor<1x32x32xbf16> loc("add.7")\n' * 10_000
+    for megabytes in (100, 1000):
+        with (folder / "big.log").open("w") as log:
+            log.writelines([failure, *[noise] * (megabytes * 10**6 // len(noise))])
+        print("{} MB: {:.1f} s, {:.0f} MB".format(megabytes, *peak_memory(OPSPEC, "draft", folder / "big.log")))
+
+
+def memory(folder):
+    spec = "framework: torch\nop: x + 1\ninputs: {x: [4, 8, 9, 5]}\ntarget: eager\nexpect: pass\n"
+    (folder / "m.yaml").write_text(spec)
+    words = [OPSPEC, "fuzz", folder / "m.yaml", "--out", folder / "m", "--budget", "10000", "-j1"]
+    process, samples = psutil.Popen(words, stdout=subprocess.PIPE, text=True), []
+    while process.poll() is None:
+        samples.append(process.memory_info().rss >> 20)
+        time.sleep(1)
+    quarters = [max(samples[: len(samples) * n // 4]) for n in (1, 2, 3, 4)]
+    print(f"{process.stdout.readline().strip()}; {len(samples)} s; MB by each quarter: {quarters}")
+
+
+BURIED = """
+import torch, torch.nn.functional as F, transformers
+
+class Mono(torch.nn.Module):
+    def __init__(self, inner):
+        super().__init__()
+        self.inner, self.w = inner, torch.nn.Parameter(torch.randn(32, 1, 5))
+
+    def forward(self, x):
+        y = self.inner(x)
+        return y + F.conv1d(y.sum(-1, keepdim=True).transpose(1, 2), self.w, padding=2).sum(1)[..., None]
+
+def model():
+    model = transformers.GPT2Model(transformers.GPT2Config(n_embd=96, vocab_size=100))
+    model.h[7].mlp = Mono(model.h[7].mlp)
+    return model
+"""
+
+
+def isolate(folder):
+    """Against PyTorch's minifier, on an Inductor error in a 12-layer GPT-2."""
+    (folder / "buried.py").write_text(BURIED)
+    op = "op: {constructor: buried.model(), call: 'op(x, use_cache=False).last_hidden_state'}"
+    (folder / "m.yaml").write_text(f"framework: torch\n{op}\ninputs: {{x: 2x16xi64}}\ntarget: inductor\n")
+    (folder / "m.py").write_text(opspec.script(folder / "m.yaml"))
+    command(sys.executable, folder / "m.py")  # both start from the same warm cache
+    words = [OPSPEC, "isolate", folder / "m.yaml", "--out", folder / "op"]
+    print(f"opspec: {seconds(lambda _: subprocess.run(words, check=False)):.0f} s")
+    env = os.environ | {"TORCHDYNAMO_REPRO_AFTER": "aot", "TORCHDYNAMO_REPRO_LEVEL": "3"}
+    quiet = {"cwd": folder, "env": env, "capture_output": True, "text": True, "check": False}
+    started = time.perf_counter()
+    subprocess.run([sys.executable, "m.py"], **quiet)
+    try:
+        launcher = next(folder.rglob("minifier_launcher.py"))
+        done = subprocess.run([sys.executable, launcher], timeout=240, **quiet | {"env": os.environ})
+        print(f"PyTorch's minifier: {time.perf_counter() - started:.0f} s;", done.stderr.strip().splitlines()[-2:])
+    except (subprocess.TimeoutExpired, StopIteration) as error:
+        print(f"PyTorch's minifier: no result after {time.perf_counter() - started:.0f} s ({type(error).__name__})")
+
+
+BENCHMARKS = {f.__name__: f for f in (trial, startup, minimize, slow_trials, corpus, draft, memory, isolate)}
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or BENCHMARKS:
+        print(f"## {name}", flush=True)
+        with tempfile.TemporaryDirectory() as folder:
+            BENCHMARKS[name](Path(folder))
