@@ -1,6 +1,6 @@
 """Wall times, each beside its alternative. Run them alone on an idle machine.
 
-    python benchmarks/timing.py [trial startup minimize slow_trials corpus draft memory isolate]
+python benchmarks/timing.py [trial startup minimize slow_trials corpus draft memory isolate]
 """
 
 import json
@@ -13,10 +13,10 @@ import tempfile
 import time
 from pathlib import Path
 
-import peers
 import psutil
 
 import opspec
+import peers
 from opspec.case.numbers import Template
 from opspec.jobs.experiment import Experiment
 from opspec.jobs.lab import Lab
@@ -56,7 +56,9 @@ def trial(folder):
         "jax, passing": opspec.parse(jax),
         "torch_xla lazy, segfault": opspec.load(SPECS / "xla_cummax_segfault.yaml"),
         "jax, abort": opspec.load(SPECS / "jax_sharded_pad.yaml"),
-        "tt compile-only, jax": opspec.parse(jax + "\ndtype: bf16\ntarget: tt\ncompile: {device: compile-only}"),
+        "tt compile-only, jax": opspec.parse(
+            jax + "\ndtype: bf16\ntarget: tt\ncompile: {device: compile-only}"
+        ),
     }
     for name, spec in specs.items():
         with Lab() as lab:
@@ -107,12 +109,19 @@ def slow_trials(folder):
             cache = {"TORCHINDUCTOR_CACHE_DIR": str(folder / "cache"), "PYTHONPATH": str(HERE)}
             if "inductor" in name:
                 if not (folder / "headers").exists():
-                    command(sys.executable, "-c", "import torch; torch.compile(torch.sin)(torch.ones(9))", env=cache)
+                    command(
+                        sys.executable,
+                        "-c",
+                        "import torch; torch.compile(torch.sin)(torch.ones(9))",
+                        env=cache,
+                    )
                     (folder / "cache").rename(folder / "headers")
                 shutil.rmtree(folder / "cache", ignore_errors=True)
                 shutil.copytree(folder / "headers", folder / "cache")
             times.append(command(*words, env=cache))
-        print(f"{name}: opspec {times[0]:.1f} s, Hypothesis {times[1]:.1f} s, {times[0] / times[1]:.2f} of it")
+        print(
+            f"{name}: opspec {times[0]:.1f} s, Hypothesis {times[1]:.1f} s, {times[0] / times[1]:.2f} of it"
+        )
 
 
 def corpus(folder):
@@ -126,7 +135,9 @@ def corpus(folder):
         validate = command(OPSPEC, "validate", specs)
         full, again = (command(OPSPEC, "generate", specs, "--out", out) for _ in range(2))
         assert len(list(out.glob("*/minimal.mlir"))) == count
-        print(f"{count} specs: validate {validate:.2f} s, generate {full:.1f} s, with nothing changed {again:.2f} s")
+        print(
+            f"{count} specs: validate {validate:.2f} s, generate {full:.1f} s, with nothing changed {again:.2f} s"
+        )
     each = command(OPSPEC, "generate", specs / "s0.yaml", "--out", folder / "one")
     print(f"one spec in a process of its own: {each:.1f} s")
 
@@ -141,11 +152,16 @@ def peak_memory(*words):
 def draft(folder):
     """The worst place for the failure: at the start, so that the whole log is read."""
     failure = "m.mlir:3:1: error: too long\n  %0 = stablehlo.sine %arg0 : tensor<4x9xf32>\n  ^\n"
-    noise = ' RuntimeTTNN | DEBUG | Tensor %12 = "ttnn.add"(%10, %11) : tensor<1x32x32xbf16> loc("add.7")\n' * 10_000
+    noise = (
+        ' RuntimeTTNN | DEBUG | Tensor %12 = "ttnn.add"(%10, %11) : tensor<1x32x32xbf16> loc("add.7")\n'
+        * 10_000
+    )
     for megabytes in (100, 1000):
         with (folder / "big.log").open("w") as log:
             log.writelines([failure, *[noise] * (megabytes * 10**6 // len(noise))])
-        print("{} MB: {:.1f} s, {:.0f} MB".format(megabytes, *peak_memory(OPSPEC, "draft", folder / "big.log")))
+        print(
+            "{} MB: {:.1f} s, {:.0f} MB".format(megabytes, *peak_memory(OPSPEC, "draft", folder / "big.log"))
+        )
 
 
 def memory(folder):
@@ -195,9 +211,14 @@ def isolate(folder):
     try:
         launcher = next(folder.rglob("minifier_launcher.py"))
         done = subprocess.run([sys.executable, launcher], timeout=240, **quiet | {"env": os.environ})
-        print(f"PyTorch's minifier: {time.perf_counter() - started:.0f} s;", done.stderr.strip().splitlines()[-2:])
+        print(
+            f"PyTorch's minifier: {time.perf_counter() - started:.0f} s;",
+            done.stderr.strip().splitlines()[-2:],
+        )
     except (subprocess.TimeoutExpired, StopIteration) as error:
-        print(f"PyTorch's minifier: no result after {time.perf_counter() - started:.0f} s ({type(error).__name__})")
+        print(
+            f"PyTorch's minifier: no result after {time.perf_counter() - started:.0f} s ({type(error).__name__})"
+        )
 
 
 BENCHMARKS = {f.__name__: f for f in (trial, startup, minimize, slow_trials, corpus, draft, memory, isolate)}

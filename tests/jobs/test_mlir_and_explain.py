@@ -12,7 +12,7 @@ func.func @net(%x: tensor<4x8x16xf32>, %w: tensor<128x100xf32>) -> tensor<4x100x
   %3 = stablehlo.tanh %2 : tensor<4x100xf32>
   return %3 : tensor<4x100xf32>
 }
-"""  # noqa: E501
+"""
 HLO = """
 HloModule m
 ENTRY main {

@@ -58,7 +58,7 @@ def test_the_script_dies_alone_in_the_same_way(tmp_path, name, status, words):
     assert (done.returncode, words in done.stderr) == (status, True)
 
 
-@pytest.mark.parametrize("target", ["xla", "inductor", "eager", "tt", "iree", "torq"])
+@pytest.mark.parametrize("target", ["xla", "inductor", "eager", "command", "tt", "iree", "torq"])
 def test_the_rest_of_the_corpus_gets_its_verdicts(target, monkeypatch):
     need(target)
     monkeypatch.setenv("OPSPEC_TT_DEVICE", "compile-only")  # the mock builds kernels for most of a minute

@@ -17,7 +17,7 @@ Traceback (most recent call last):
   File "model.py", line 9, in <module>
     y = compiled(x).cpu()
 RuntimeError: Bad StatusOr access: INTERNAL: Error code: 13
-"""  # noqa: E501
+"""
 PYTEST = """\
 shape = (3, 70), k = 5, dtype = torch.bfloat16
 

@@ -72,12 +72,11 @@ class Console:
 
         result, failure = finding.result, finding.result.failure
         assert failure
-        op = finding.spec.get("op", "constructor") or finding.spec.get("op", "call") or "MLIR"
         state = "confirmed in a new process" if finding.confirmed else "NOT confirmed"
         same = "same error" if failure.has_message else "same symptom"
         lines = [
             f"{click.style(failure.headline[:300], bold=True)}  ({result.ran_on}, {same})",
-            *(f"  {line}" for line in op.splitlines()),
+            *(f"  {line}" for line in finding.spec.op_text.splitlines()),
             f"  {inputs_of(finding.spec)[:400]}",
             *([f"  in the module {finding.module_path}"] if finding.module_path else []),
             f"  {finding.elements} elements; no smaller case found in {finding.trials} trials",

@@ -123,7 +123,7 @@ def write_unconfirmed(experiment: Experiment, spec: Spec, seen: Observation, fol
 
 
 def _with_expectation(spec: Spec, failure: Failure) -> Spec:
-    """A spec that expects this failure, and whose description no longer speaks of another case."""
+    """A spec that expects this failure."""
     expect = bind(spec).expect
     if spec.data.get("expect", "pass") != "pass" and matches(expect, failure):
         return spec

@@ -37,7 +37,7 @@ _DRY_BATCHES = 3
 Drawn = tuple[Point, Spec]
 
 
-@dataclass
+@dataclass(eq=False)
 class Subject:
     """One spec in a campaign."""
 
@@ -139,8 +139,9 @@ class Fuzzer:
                 yield subject, unit
 
     def _cases(self, subject: Subject) -> Iterator[Drawn]:
+        seed = (self.campaign.seed << 16) + self.campaign.subjects.index(subject)  # else all draw alike
         seen, dry = dict.fromkeys([key_of(subject.experiment.spec.data)]), 0
-        for batch in draws(subject.around.strategy(), self.campaign.seed, batch=3 * _UNIT):
+        for batch in draws(subject.around.strategy(), seed, batch=3 * _UNIT):
             dry += 1
             for drawn in batch:
                 if (key := key_of(drawn[1].data)) not in seen:

@@ -8,7 +8,6 @@ from urllib.parse import quote
 
 import jinja2
 
-from opspec.case.model import bind
 from opspec.report.markdown import inputs_of
 from opspec.search.space import Knob
 
@@ -25,7 +24,7 @@ def report(campaign: "Campaign") -> str:
     findings = [
         {
             "finding": finding,
-            "op": (case := bind(finding.spec)).constructor or case.call or "MLIR",
+            "op": finding.spec.op_text,
             "inputs": inputs_of(finding.spec),
             "folder": quote(os.path.relpath(finding.out, campaign.out)),
         }
@@ -58,6 +57,7 @@ def _map(subject: "Subject") -> dict[str, Any]:
     ordered = sorted(dots.items(), key=lambda item: item[0][2] in signatures)  # failures on top
     return {
         "subject": subject,
+        "op": subject.experiment.spec.op_text,
         "axes": axes,
         "dots": [(x, y, styles[label], title) for (x, y, label), title in ordered],
         "legend": [(styles[label], label) for label in dict.fromkeys(label for _, label in samples)],

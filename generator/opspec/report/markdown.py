@@ -20,7 +20,6 @@ Run the same command again to go on from there.
 def report(finding: "Finding", original: Spec, script: str, versions: dict[str, str]) -> str:
     case, failure, ran_on = bind(finding.spec), finding.result.failure, finding.result.ran_on
     assert failure
-    op = case.constructor or case.call or "an MLIR module"
     same = "the same error" if failure.has_message else "the same symptom (there is no message to compare)"
     facts = [
         f"Inputs: {_code(inputs_of(finding.spec))}; {finding.elements} elements with the parameters.",
@@ -36,7 +35,7 @@ def report(finding: "Finding", original: Spec, script: str, versions: dict[str, 
         f", {failure.signal}" if failure.signal else ""
     )
     sections = [
-        f"# {_code(op.splitlines()[-1])} fails on {ran_on}",
+        f"# {_code(finding.spec.op_text.splitlines()[-1])} fails on {ran_on}",
         _block(case.description, "text") if case.description else "",
         f"Source: {_code(case.source)}" if case.source else "",
         "\n".join(

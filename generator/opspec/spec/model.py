@@ -36,6 +36,11 @@ class Spec:
         return {name: tuple(evaluate(dim, dims) for dim in entry["shape"]) for name, entry in inputs.items()}
 
     @property
+    def op_text(self) -> str:
+        """The op, for a heading."""
+        return str(self.get("op", "constructor") or self.get("op", "call") or "an MLIR module")
+
+    @property
     def dims(self) -> dict[str, int]:
         return {name: dim["value"] for name, dim in self.data.get("dims", {}).items()}
 

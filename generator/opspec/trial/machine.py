@@ -17,7 +17,7 @@ import psutil
 from opspec.errors import Unavailable
 from opspec.trial.worker import Host, Job, Outcome, Worker
 
-_SERVERS = 4  # kept warm for each thread; one with torch holds half a gigabyte
+_SERVERS = 8  # kept warm for each thread: one for each target of a corpus, at up to half a gigabyte
 _VISIBLE = ("TT_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES")  # these tell one card from another
 _HANG = re.compile(r"potential hang detected|device is unrecoverable")
 

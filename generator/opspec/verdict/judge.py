@@ -39,10 +39,10 @@ def judge(expect: Expect, seen: Observation) -> tuple[str, str]:
     if seen.obstacle:
         return seen.obstacle
     if seen.failure:
-        return ("reproduced" if matches(expect, seen.failure) else "different"), ""
+        return ("reproduced" if matches(expect, seen.failure) else "different"), seen.aside
     if not seen.without_card:
         return "passed", ""
-    reason = "; ".join(filter(None, [seen.aside or "it compiles", _NO_CARD]))
+    reason = "; ".join(filter(None, ["it compiles", seen.aside, _NO_CARD]))
     of_compiler = expect.has_text and _OF_THE_COMPILER.search(expect.error or expect.regex or "")
     return ("passed" if expect.passes or of_compiler else "inconclusive"), reason
 

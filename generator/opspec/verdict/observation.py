@@ -37,7 +37,7 @@ class Observation:
     seconds: float = 0
     failure: Failure | None = None
     obstacle: Obstacle | None = None
-    aside: str = ""  # what a mock card did that means nothing
+    aside: str = ""  # what a stand-in for a card could not do, or did that means nothing
     log: str = field(default="", repr=False, compare=False)
 
     @property
@@ -70,6 +70,8 @@ class Observation:
 
 def observe(script: Script, outcome: Outcome) -> Observation:
     failure, aside = classify(outcome, bool(script.tools)), ""
+    if script.python and script.case.torch_options:
+        aside = "torch_options were not applied, since torch.compile runs only with a card"
     if (
         script.ran_on == "tt:mock"
         and failure
@@ -79,7 +81,7 @@ def observe(script: Script, outcome: Outcome) -> Observation:
         is_real = "TT_" in failure.text or outcome.limit == "memory" or failure.signal == "SIGKILL"
         if not is_real:
             ending = failure.signal or "a timeout"
-            aside = f"it compiles; the mock card then ended in {ending}, which is no finding"
+            aside += f"{'; ' * bool(aside)}the mock card ended in {ending}, which is no finding"
             failure = None
     return Observation(
         script.ran_on, outcome.seconds, failure, _obstacle(script, failure, outcome), aside, outcome.output

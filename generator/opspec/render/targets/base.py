@@ -32,6 +32,10 @@ class Target(ABC):
             yield Problem(("mesh",), f"{case.target} does not shard; use target: xla")
         if case.torch_options and not self.uses_torch_compile(case):
             yield Problem(("compile", "torch_options"), "torch.compile does not run in this spec")
+        if case.mode == "lazy" and (case.framework != "torch" or case.target not in ("xla", "tt")):
+            yield Problem(("compile", "mode"), "has no effect without torch_xla", True)
+        if case.device and case.target == "command":
+            yield Problem(("compile", "device"), "a command chooses its own device; put it in the command")
         if case.expect.mismatch and (case.returns_tuple or not self.compares(case)):
             yield Problem(("expect", "mismatch"), f"{case.target} has nothing to compare with here")
         if case.framework != "torch":

@@ -1,0 +1,3 @@
+#!/bin/sh
+cd "$(dirname "$0")" || exit
+exec grep -q stablehlo.dot_general minimal.mlir

@@ -1,0 +1,99 @@
+# /// script
+# dependencies = ["iree-base-compiler", "iree-base-runtime", "numpy", "torch", "torch_xla"]
+# ///
+
+"""A control: a torch module on IREE."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from signal import raise_signal
+
+os.environ["PJRT_DEVICE"] = "CPU"
+
+import numpy as np
+import torch
+import torch_xla
+import torch_xla.core.xla_model as xm
+from torch import nn
+from torch.utils._pytree import tree_leaves
+
+# The tools beside this Python or on the PATH, or else those of `opspec setup iree`.
+cache = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+os.environ["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}:{cache}/opspec/iree/tools"
+
+
+def tensors(result):
+    return [leaf for leaf in tree_leaves(result) if torch.is_tensor(leaf)]
+
+
+def run(*command, **keywords):
+    """Runs a tool, and dies as it does."""
+    status = subprocess.run(command, check=False, **keywords).returncode
+    if status < 0:
+        raise_signal(-status)
+    if status:
+        sys.exit(status)
+
+
+def input_flag(array, path):
+    path.write_bytes(array.cpu().flatten().view(torch.uint8).numpy().tobytes())
+    dtype = str(array.dtype).removeprefix("torch.")
+    dtype = dtype.replace("float", "f").replace("int", "i").replace("bool", "i1")
+    return f"--input={'x'.join([*map(str, array.shape), dtype])}=@{path}"
+
+
+def check(got, want):
+    rtol = atol = 0
+    if want.is_floating_point() or want.is_complex():
+        sizes = want.abs().double().nan_to_num(posinf=0)
+        rtol = max(0.0001, 4 * torch.finfo(want.dtype).eps)
+        atol = 2 * rtol * sizes[sizes > 0].median().nan_to_num(1).item()
+    torch.testing.assert_close(got.cpu(), want, rtol=rtol, atol=atol, equal_nan=True)
+
+
+torch.manual_seed(0)
+
+op = nn.Sequential(nn.Linear(64, 256), nn.GELU()).eval()
+
+x = torch.randn(8, 64)
+
+print("--- reference ---", flush=True)
+with torch.no_grad():
+    expected = op(x.clone())
+
+print("--- trace ---", flush=True)
+device = torch_xla.device()
+op = op.to(device)
+x = x.to(device)
+with torch.no_grad():
+    results = tensors(op(x))
+mlir = xm.get_stablehlo(results)
+_, arguments = torch_xla._XLAC._get_tensors_xla_device_data_node(results)
+
+print("--- compile ---", flush=True)
+folder = Path(tempfile.mkdtemp())
+(folder / "minimal.mlir").write_text(mlir)
+flags = [
+    "--iree-input-type=stablehlo",
+    "--iree-hal-target-device=local",
+    "--iree-hal-local-target-device-backends=llvm-cpu",
+    "--iree-llvmcpu-target-cpu=generic",
+]
+run("iree-compile", "minimal.mlir", "-o", "minimal.vmfb", *flags, cwd=folder)
+
+print("--- run ---", flush=True)
+paths = [folder / f"result{n}.bin" for n in range(len(results))]
+flags = [input_flag(array, folder / f"argument{n}.bin") for n, array in enumerate(arguments)]
+flags += [f"--output=@{path}" for path in paths]
+run("iree-run-module", "--module=minimal.vmfb", "--function=main", *flags, cwd=folder)
+actual = [torch.from_numpy(np.fromfile(path, np.uint8)).view(result.dtype).reshape(result.shape) for path, result in zip(paths, results, strict=True)]
+shutil.rmtree(folder)
+
+print("--- compare ---", flush=True)
+for got, want in zip(tensors(actual), tensors(expected), strict=True):
+    check(got, want)
+print("OK")
