@@ -14,7 +14,10 @@ def hypothesis(fails, start):
     database = InMemoryExampleDatabase()
     database.save(b"start.secondary", choices_to_bytes(start))
     options = settings(
-        database=database, phases=[Phase.reuse, Phase.shrink], suppress_health_check=list(HealthCheck)
+        database=database,
+        deadline=None,
+        phases=[Phase.reuse, Phase.shrink],
+        suppress_health_check=list(HealthCheck),
     )
     try:
         sizes = st.tuples(*(st.integers(min(1, size), size) for size in start))

@@ -3,7 +3,6 @@
 python benchmarks/timing.py [trial startup minimize slow_trials corpus draft memory isolate]
 """
 
-import json
 import os
 import shutil
 import statistics
@@ -54,6 +53,7 @@ def trial(folder):
         "torch_xla lazy, passing": opspec.parse(torch + "\ncompile: {mode: lazy}"),
         "torch_xla compile, passing": opspec.parse(torch),
         "jax, passing": opspec.parse(jax),
+        "jax elementwise, passing": opspec.parse("framework: jax\nop: jnp.tanh(x)\ninputs: {x: [1, 64]}"),
         "torch_xla lazy, segfault": opspec.load(SPECS / "xla_cummax_segfault.yaml"),
         "jax, abort": opspec.load(SPECS / "jax_sharded_pad.yaml"),
         "tt compile-only, jax": opspec.parse(
@@ -90,13 +90,18 @@ def warm_hypothesis(path):
             finding = experiment.observe(template.fill([*point, *rest])).finding
             return bool(finding and finding.identity == first.identity)
 
-        print(json.dumps([peers.hypothesis(fails, tuple(sizes)), experiment.trials]))
+        print(
+            f"  Hypothesis ends at {peers.hypothesis(fails, tuple(sizes))} after {experiment.trials} trials"
+        )
 
 
 def minimize(folder):
-    for name in ("xla_cummax_segfault", "xla_cummax_ret_check", "xla_max_pool_ceil", "xla_bilinear_odd"):
+    for name in ("xla_cummax_segfault", "xla_cummax_ret_check", "xla_bilinear_odd"):
         path = SPECS / f"{name}.yaml"
-        plain, whole = plain_run(path, folder), command(OPSPEC, "minimize", path, "--out", folder / name)
+        plain = plain_run(path, folder)
+        whole = statistics.median(
+            command(OPSPEC, "minimize", path, "--out", folder / f"{name}{n}") for n in range(3)
+        )
         print(f"{name}: {whole:.1f} s, {whole / plain:.1f} times one plain run of {plain:.1f} s")
 
 
@@ -118,7 +123,9 @@ def slow_trials(folder):
                     (folder / "cache").rename(folder / "headers")
                 shutil.rmtree(folder / "cache", ignore_errors=True)
                 shutil.copytree(folder / "headers", folder / "cache")
-            times.append(command(*words, env=cache))
+            times.append(
+                seconds(lambda _, w=words, e=os.environ | cache: subprocess.run(w, env=e, check=True))
+            )
         print(
             f"{name}: opspec {times[0]:.1f} s, Hypothesis {times[1]:.1f} s, {times[0] / times[1]:.2f} of it"
         )

@@ -1,8 +1,9 @@
-description: "A control: a torch module on IREE."
+description: "torch_xla writes erf as a custom call, which IREE does not know."
 framework: torch
 op:
   constructor: nn.Sequential(nn.Linear(64, 256), nn.GELU())
 inputs:
   x: [8, 64]
 target: iree
-expect: pass
+expect:
+  error: "failed to legalize operation 'stablehlo.custom_call'"

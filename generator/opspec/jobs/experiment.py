@@ -77,7 +77,7 @@ class Experiment:
             return script
         case = script.case
         timeout = timeout or case.timeout
-        if case.input_bytes > self.lab.machine.memory and script.reaches("reference"):
+        if case.input_bytes > self.lab.machine.memory and not script.python and script.ran_on != "command":
             reason = (
                 f"the inputs take {case.input_bytes >> 20} MiB, more than opspec's memory limit; see --memory"
             )

@@ -73,6 +73,8 @@ class Script:
         """Without the later stages: to look for a compiler's error, nothing needs to run."""
         later = tuple(f"print({literal(MARKER.format(name))}" for name in STAGES[STAGES.index(stage) + 1 :])
         blocks = list(itertools.takewhile(lambda block: not block.startswith(later), self.blocks))
+        if stage == "compile" and self.case.framework == "jax":  # tracing makes the reference's checks
+            blocks = [block for block in blocks if MARKER.format("reference") not in block]
         text = "".join([*blocks, *(helper.partition("\n")[2] for helper in self.helpers)])
         helpers = [helper for helper in self.helpers if helper[4:].partition("(")[0] + "(" in text]
         return (

@@ -91,7 +91,7 @@ class Jax(Framework):
                 text = literal(values) if item.size else f"np.zeros({shape})"
             case _:
                 text = f"{self._load(item)}{slices(item)}.reshape({shape})"
-        return f"jnp.asarray({text}, {dtype})"
+        return f"jax.device_put(np.asarray({text}, {dtype}))"  # jnp.asarray would compile for each new shape
 
     def _load(self, item: Input) -> str:
         name, key = item.values["path"], item.values.get("key")
