@@ -186,24 +186,25 @@ def memory(folder):
 BURIED = """
 import torch, torch.nn.functional as F, transformers
 
-class Mono(torch.nn.Module):
+class Resized(torch.nn.Module):
     def __init__(self, inner):
         super().__init__()
-        self.inner, self.w = inner, torch.nn.Parameter(torch.randn(32, 1, 5))
+        self.inner = inner
 
     def forward(self, x):
         y = self.inner(x)
-        return y + F.conv1d(y.sum(-1, keepdim=True).transpose(1, 2), self.w, padding=2).sum(1)[..., None]
+        patch = F.interpolate(y[:, None, :7, :7], scale_factor=1.1, mode="bilinear")
+        return y + 100 * F.pad(patch[:, 0], (0, 89, 0, 9))
 
 def model():
     model = transformers.GPT2Model(transformers.GPT2Config(n_embd=96, vocab_size=100))
-    model.h[7].mlp = Mono(model.h[7].mlp)
+    model.h[7].mlp = Resized(model.h[7].mlp)
     return model
 """
 
 
 def isolate(folder):
-    """Against PyTorch's minifier, on an Inductor error in a 12-layer GPT-2."""
+    """Against PyTorch's minifier, on wrong values of Inductor in a 12-layer GPT-2."""
     (folder / "buried.py").write_text(BURIED)
     op = "op: {constructor: buried.model(), call: 'op(x, use_cache=False).last_hidden_state'}"
     (folder / "m.yaml").write_text(f"framework: torch\n{op}\ninputs: {{x: 2x16xi64}}\ntarget: inductor\n")
@@ -211,13 +212,13 @@ def isolate(folder):
     command(sys.executable, folder / "m.py")  # both start from the same warm cache
     words = [OPSPEC, "isolate", folder / "m.yaml", "--out", folder / "op"]
     print(f"opspec: {seconds(lambda _: subprocess.run(words, check=False)):.0f} s")
-    env = os.environ | {"TORCHDYNAMO_REPRO_AFTER": "aot", "TORCHDYNAMO_REPRO_LEVEL": "3"}
+    env = os.environ | {"TORCHDYNAMO_REPRO_AFTER": "dynamo", "TORCHDYNAMO_REPRO_LEVEL": "4"}
     quiet = {"cwd": folder, "env": env, "capture_output": True, "text": True, "check": False}
     started = time.perf_counter()
     subprocess.run([sys.executable, "m.py"], **quiet)
     try:
         launcher = next(folder.rglob("minifier_launcher.py"))
-        done = subprocess.run([sys.executable, launcher], timeout=240, **quiet | {"env": os.environ})
+        done = subprocess.run([sys.executable, launcher], timeout=150, **quiet | {"env": os.environ})
         print(
             f"PyTorch's minifier: {time.perf_counter() - started:.0f} s;",
             done.stderr.strip().splitlines()[-2:],

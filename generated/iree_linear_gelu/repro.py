@@ -2,7 +2,7 @@
 # dependencies = ["iree-base-compiler", "iree-base-runtime", "numpy", "torch", "torch_xla"]
 # ///
 
-"""A control: a torch module on IREE."""
+"""torch_xla writes erf as a custom call, which IREE does not know."""
 
 import os
 import shutil

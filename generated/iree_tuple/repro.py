@@ -13,6 +13,7 @@ from signal import raise_signal
 
 os.environ["JAX_PLATFORMS"] = "cpu"
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 
@@ -41,7 +42,7 @@ module {
 """
 
 rng = np.random.default_rng(0)
-arg0 = jnp.asarray(rng.standard_normal((1000000,)), jnp.float32)
+arg0 = jax.device_put(np.asarray(rng.standard_normal((1000000,)), jnp.float32))
 
 print("--- compile ---", flush=True)
 folder = Path(tempfile.mkdtemp())

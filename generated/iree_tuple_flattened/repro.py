@@ -75,7 +75,7 @@ module {
 """
 
 rng = np.random.default_rng(0)
-arg0 = jnp.asarray(rng.standard_normal((1000000,)), jnp.float32)
+arg0 = jax.device_put(np.asarray(rng.standard_normal((1000000,)), jnp.float32))
 
 print("--- reference ---", flush=True)
 expected = execute(compile_for("cpu"), arg0)

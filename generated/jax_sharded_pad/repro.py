@@ -35,7 +35,7 @@ def op(x):
 
 
 rng = np.random.default_rng(0)
-x = jnp.asarray(rng.standard_normal((8, 1024)), jnp.float32)
+x = jax.device_put(np.asarray(rng.standard_normal((8, 1024)), jnp.float32))
 
 print("--- reference ---", flush=True)
 expected = jax.block_until_ready(op(x))

@@ -34,8 +34,8 @@ def op(x, w):
 
 
 rng = np.random.default_rng(0)
-x = jnp.asarray(rng.standard_normal((16, 64)), jnp.float32)
-w = jnp.asarray(rng.standard_normal((64, 32)), jnp.float32)
+x = jax.device_put(np.asarray(rng.standard_normal((16, 64)), jnp.float32))
+w = jax.device_put(np.asarray(rng.standard_normal((64, 32)), jnp.float32))
 
 print("--- reference ---", flush=True)
 expected = jax.block_until_ready(op(x, w))

@@ -57,8 +57,8 @@ def op(x, y):
 
 
 rng = np.random.default_rng(0)
-x = jnp.asarray(rng.standard_normal((2, 131072)), jnp.bfloat16)
-y = jnp.asarray(rng.standard_normal((131072, 2)), jnp.bfloat16)
+x = jax.device_put(np.asarray(rng.standard_normal((2, 131072)), jnp.bfloat16))
+y = jax.device_put(np.asarray(rng.standard_normal((131072, 2)), jnp.bfloat16))
 
 print("--- reference ---", flush=True)
 expected = jax.block_until_ready(op(x, y))

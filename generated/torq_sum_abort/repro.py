@@ -57,7 +57,7 @@ def op(x):
 
 
 rng = np.random.default_rng(0)
-x = jnp.asarray(rng.standard_normal((2, 65535)), jnp.bfloat16)
+x = jax.device_put(np.asarray(rng.standard_normal((2, 65535)), jnp.bfloat16))
 
 print("--- reference ---", flush=True)
 expected = jax.block_until_ready(op(x))

@@ -29,8 +29,8 @@ def op(x, w):
 
 
 rng = np.random.default_rng(0)
-x = jnp.asarray(rng.standard_normal((128, 768)), jnp.bfloat16)
-w = jnp.asarray(rng.standard_normal((768, 768)), jnp.bfloat16)
+x = jax.device_put(np.asarray(rng.standard_normal((128, 768)), jnp.bfloat16))
+w = jax.device_put(np.asarray(rng.standard_normal((768, 768)), jnp.bfloat16))
 
 print("--- reference ---", flush=True)
 expected = jax.block_until_ready(op(x, w))

@@ -31,9 +31,9 @@ def op(q, k, v):
 
 
 rng = np.random.default_rng(0)
-q = jnp.asarray(rng.standard_normal((1, 1, 1, 1)), jnp.bfloat16)
-k = jnp.asarray(rng.standard_normal((1, 1, 1, 1)), jnp.bfloat16)
-v = jnp.asarray(rng.standard_normal((1, 1, 1, 1)), jnp.bfloat16)
+q = jax.device_put(np.asarray(rng.standard_normal((1, 1, 1, 1)), jnp.bfloat16))
+k = jax.device_put(np.asarray(rng.standard_normal((1, 1, 1, 1)), jnp.bfloat16))
+v = jax.device_put(np.asarray(rng.standard_normal((1, 1, 1, 1)), jnp.bfloat16))
 
 print("--- reference ---", flush=True)
 expected = jax.block_until_ready(op(q, k, v))

@@ -25,7 +25,7 @@ def op(x):
 
 
 rng = np.random.default_rng(0)
-x = jnp.asarray(rng.standard_normal((8, 128)), jnp.float32)
+x = jax.device_put(np.asarray(rng.standard_normal((8, 128)), jnp.float32))
 
 
 def reference(x):

@@ -42,8 +42,8 @@ def op(table, ids):
 
 
 rng = np.random.default_rng(0)
-table = jnp.asarray(rng.standard_normal((1000, 64)), jnp.float32)
-ids = jnp.asarray(rng.integers(0, 1000, (4, 16)), jnp.int32)
+table = jax.device_put(np.asarray(rng.standard_normal((1000, 64)), jnp.float32))
+ids = jax.device_put(np.asarray(rng.integers(0, 1000, (4, 16)), jnp.int32))
 
 print("--- reference ---", flush=True)
 expected = jax.block_until_ready(with_gradients(table, ids))
