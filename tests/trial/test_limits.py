@@ -30,6 +30,8 @@ if x != [32, 32]:
     ("bug", "keys", "verdict"),
     [
         ("x[1] == 100 and die('SIGSEGV')", {"expect": {"signal": "SIGSEGV"}}, "reproduced"),
+        ("x[1] > 20 and die('SIGSEGV')", {"expect": {"signal": "SIGSEGV"}}, "reproduced"),
+        ("x[0] < 9 and die('SIGSEGV')", {"expect": {"signal": "SIGSEGV"}}, "reproduced"),
         ("x[1] == 100 and die('SIGABRT')", {"expect": {"signal": "SIGSEGV"}}, "different"),
         ("x[1] == 100 and die('SIGKILL')", {}, "inconclusive"),
         (

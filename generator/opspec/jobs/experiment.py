@@ -194,9 +194,10 @@ class Experiment:
             seen.obstacle.verdict == "unavailable" or seen.reached_target or failure.signal == "SIGKILL"
         ):
             return seen
-        control = self.observe(trivial(spec), fresh=True).failure
-        if not control or control.identity != failure.identity:
-            return seen
+        for size in (1, 32):  # a bug may need a small input, or a large one; a broken toolchain needs neither
+            control = self.observe(trivial(spec, size), fresh=True).failure
+            if not control or control.identity != failure.identity:
+                return seen
         return replace(seen, obstacle=Obstacle("unavailable", _broken(case, failure)))
 
     def measure(self, spec: Spec, thorough: bool = False) -> Measure | Obstacle:
@@ -231,12 +232,12 @@ class Experiment:
         )
 
 
-def trivial(spec: Spec) -> Spec:
+def trivial(spec: Spec, size: int = 32) -> Spec:
     """`x + 1`, compiled as the spec says."""
     data = {key: spec.data[key] for key in ("framework", "target", "compile") if key in spec.data}
     data |= {"grad": True} if spec.get("grad") else {}
     data["framework"] = "jax" if data["framework"] == "mlir" else data["framework"]
-    return replace(spec, data=data | {"op": {"call": "x + 1"}, "inputs": {"x": {"shape": [32, 32]}}})
+    return replace(spec, data=data | {"op": {"call": "x + 1"}, "inputs": {"x": {"shape": [size, size]}}})
 
 
 def _broken(case: Case, failure: Failure) -> str:
