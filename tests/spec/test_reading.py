@@ -97,6 +97,8 @@ def test_0x32_is_a_shape_and_a_column_major_one_keeps_its_layout():
         ("16, 16]", "16, W]", "5:17", "'W' is neither a number nor a dim"),
         ("16, 16]", "16, 0x10]", "5:17", "not a size"),
         ("16, 16]", "16, 1.5]", "5:17", "1.5"),
+        ("dtype: ", "dtype:\u00a0", "6:7", "non-breaking space"),
+        ("framework", "```yaml\nframework", "1:1", "Markdown fence"),
         ("  x:", "\tx:", "5:1", "a tab"),
         ("dtype: bfloat16", "dtype: f32\ndtype: f16", "7:1", "duplicate key 'dtype', first given on line 6"),
         ("3, 8, 3)", "3, 8, 3", "3:16", "is not Python"),

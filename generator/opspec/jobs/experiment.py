@@ -6,6 +6,7 @@ import threading
 import uuid
 from collections import Counter
 from dataclasses import replace
+from typing import Any
 
 from opspec.case.model import Case, bind
 from opspec.errors import Unavailable
@@ -234,8 +235,9 @@ class Experiment:
 
 def trivial(spec: Spec, size: int = 32) -> Spec:
     """`x + 1`, compiled as the spec says."""
-    data = {key: spec.data[key] for key in ("framework", "target", "compile") if key in spec.data}
-    data |= {"grad": True} if spec.get("grad") else {}
+    data: dict[str, Any] = {
+        key: spec.data[key] for key in ("framework", "target", "compile", "grad") if key in spec.data
+    }
     data["framework"] = "jax" if data["framework"] == "mlir" else data["framework"]
     return replace(spec, data=data | {"op": {"call": "x + 1"}, "inputs": {"x": {"shape": [size, size]}}})
 

@@ -83,6 +83,10 @@ def _quote_free_text(lines: list[str], path: Path) -> str:
         if odd := re.match(r" *([\t\u00a0])\s*[^\s#]", line):
             name = "a tab" if odd[1] == "\t" else "a non-breaking space"
             raise SpecError(f"{path}:{number}:{odd.end(1)}: {name} in the indentation; use spaces")
+        if line.startswith("```"):
+            raise SpecError(f"{path}:{number}:1: a Markdown fence; remove the lines that start with ```")
+        if odd := re.match(r" *\w+:\u00a0", line):
+            raise SpecError(f"{path}:{number}:{odd.end()}: a non-breaking space after the key; use a space")
         if not (entry := _ENTRY.fullmatch(line)):
             continue
         indent, key, value = entry[1], entry[2].lower(), entry[3] or ""
