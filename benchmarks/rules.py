@@ -114,7 +114,7 @@ def family(rng):
         Rule("two bugs", tokens, lambda b, s, d: s > t, other=lambda b, s, d: (s > 16) & (s % 16 != 0)),
         Rule("two bugs", long, lambda b, n: n > v, other=lambda b, n: (n > t) & (n <= v)),
         Rule("two bugs", tokens, lambda b, s, d: d > u, other=lambda b, s, d: (d > 100) & (d < 400)),
-        Rule("threshold", (4, 320, 64, 64, 640), lambda n, c, h, w, o: (c > t) & (o >= u), conv),
+        Rule("threshold", (4, 320, 16, 16, 128), lambda n, c, h, w, o: (c > t) & (o >= u), conv),
         Rule("multiple", (2, 4096, 4096), lambda b, s, d: (s % 64 == 0) & (s >= v // 4) & (d > t)),
         Rule("flaky", tokens, lambda b, s, d: s > t, rate=pick([0.5, 0.7])),
         Rule("flaky", image, lambda n, c, h, w: (c > u) & (h > 8), rate=0.8),

@@ -80,7 +80,7 @@ def test_the_nearest_pass_and_the_rule(tmp_path):
 
 
 def test_a_flaky_failure_gets_its_rate(tmp_path):
-    bug = "import random\nrandom.seed(os.path.getsize(__file__ + '.calls'))\nx[1] > 32 and random.random() < 0.5 and fail('the bug')"
+    bug = "x[1] > 32 and len(open(__file__ + '.calls').readlines()) % 2 == 0 and fail('the bug')"
     found = minimize(tmp_path, bug)
     assert found.confirmed and 0.1 < found.insight.flaky_rate < 0.9
 

@@ -13,15 +13,14 @@ _RATIOS = (1, 2, 3, 4, 8, 16, 32, 64)
 
 
 class Descent:
-    def __init__(self, history: History, start: Point) -> None:
+    def __init__(self, history: History, start: Point, point: Point) -> None:
         self.history, self.space = history, history.space
-        self.start = self.point = start
+        self.start, self.point = start, point
         self._factors: set[Knob] = set()  # the failure needs their product, not any one of them
         self._pinned: set[Knob] = set()  # probably at their least value already
         self._settled: dict[Knob, Point] = {}  # where each knob's last search ended
 
     def run(self) -> None:
-        self._settled.clear()
         self._drop(self.space.knobs)
         self._gather()
         self._sweep()

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from opspec.search.descent import Descent
 from opspec.search.history import Answer, History, OutOfBudget, Reply
-from opspec.search.space import Point
+from opspec.search.space import Point, put
 from opspec.search.threshold import is_round
 
 _START_RETRIES = 3  # a failure that shows half the time then goes unseen once in sixteen
@@ -37,16 +37,11 @@ def find(history: History, seed: int) -> Point | None:
 def shrink(history: History, start: Point, seed: int, explore: int = 0) -> None:
     """Leaves the smallest case that it finds at the head of `history.failing`."""
     with contextlib.suppress(OutOfBudget):
-        descent = Descent(history, start)
-        knew_flaky = _measure_rate(history, start)
-        descent.run()
-        _retry_nearest_pass(history)
-        if not knew_flaky and _measure_rate(history, history.failing[0]):
-            descent.point = history.failing[0]
-            descent.run()
-        while (point := _look_below(history, start, seed, explore)) is not None:
-            descent.point = point
-            descent.run()
+        _measure_rate(history, start)
+        point: Point | None = start
+        while point is not None:
+            Descent(history, start, point).run()
+            point = _recheck(history) or _look_below(history, start, seed, explore)
 
 
 def confirm(history: History, start: Point, seed: int, run: Callable[[Point], bool]) -> Point | None:
@@ -79,28 +74,37 @@ def nearest_pass(history: History, point: Point) -> Point | None:
     return min(history.passing, key=distance, default=None)
 
 
-def _measure_rate(history: History, point: Point) -> bool:
+def _measure_rate(history: History, point: Point) -> None:
     while history.is_flaky and history.repeats[1] < _RATE_RUNS:
         history.ask(point)
-    return history.is_flaky
 
 
-def _retry_nearest_pass(history: History) -> None:
-    """If the failure is flaky, the pass that ended the descent is the likeliest to have been luck."""
-    best = history.failing[0]
-    # A pass above a failure is either a rule of alignment or luck, and one more trial of it tells which.
-    above = [p for p in history.passing if all(a >= b for a, b in zip(p, best, strict=True))]
-    if above and not history.is_flaky:
-        history.ask(min(above, key=history.space.size))
-    point = nearest_pass(history, best)
-    if not point or history.is_flaky or history.replies[point].total() > 1:
-        return
-    # A larger case that passed has made the same test; and a limit at a round number is no accident.
-    twins = [p for p in history.passing if p != point and all(a >= b for a, b in zip(p, point, strict=True))]
-    odd = any(a != b and not (is_round(a) or is_round(a - 1)) for a, b in zip(best, point, strict=True))
-    for _ in range((not twins) + odd):
-        if history.ask(point) is Reply.FAILS:
-            return
+def _recheck(history: History) -> Point | None:
+    """Runs the passes again that may have been luck. Gives the case to descend from anew, if any was."""
+    best, knew_flaky = history.failing[0], history.is_flaky
+    for point in list(_doubtful_passes(history, best)):
+        if any(history.ask(point) is Reply.FAILS for _ in range(history.attempts)):
+            break
+    _measure_rate(history, best)
+    return history.failing[0] if history.failing[0] != best or history.is_flaky != knew_flaky else None
+
+
+def _doubtful_passes(history: History, best: Point) -> Iterator[Point]:
+    def above(floor: Point) -> list[Point]:
+        return [p for p in history.passing if all(a >= b for a, b in zip(p, floor, strict=True))]
+
+    if not history.is_flaky:
+        # A pass above a failure is either a rule of alignment or luck.
+        yield from sorted(above(best), key=history.space.size)[:1]
+        nearest = nearest_pass(history, best)
+        if nearest and above(nearest) == [nearest] and history.replies[nearest].total() == 1:
+            yield nearest  # no larger case has made the same test
+    for knob in history.space.knobs:
+        value = best[knob[0]]
+        is_no_accident = value <= 3 or (value >= 8 and (is_round(value) or is_round(value - 1)))
+        below = [p for p in above(put(best, {knob: 0})) if p[knob[0]] < value]
+        if below and (history.is_flaky or not is_no_accident):
+            yield max(below, key=lambda point: (point[knob[0]], -sum(point)))
 
 
 def _look_below(history: History, start: Point, seed: int, explore: int) -> Point | None:

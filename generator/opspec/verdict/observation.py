@@ -17,7 +17,8 @@ _HOST_MEMORY = re.compile(
 _MISSING = re.compile(r"ModuleNotFoundError: No module named '([\w]+)")
 _COMPILER_BUG = re.compile(r"INTERNAL|RET_CHECK|UNIMPLEMENTED")
 _TWO_DEVICES = re.compile(
-    r"not an XLA tensor|Expected all tensors (?:to be on the same|in the given list)|two different devices"
+    r"not an XLA tensor|Got: torch\.\w+Tensor"
+    r"|Expected all tensors (?:to be on the same|in the given list)|two different devices"
 )
 LACKS_DTYPE = re.compile(
     r"not implemented for '(?:BFloat16|Half|Float8\w*)'|Unsupported dtype (?:BFloat16|Half|b?float16)"
