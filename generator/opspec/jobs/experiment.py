@@ -152,9 +152,9 @@ class Experiment:
             )
         return hooks
 
-    def examine(self, spec: Spec, fresh: bool = True, control: bool = True) -> Observation:
+    def examine(self, spec: Spec, control: bool = True) -> Observation:
         """A trial with everything that makes its verdict safe to report."""
-        case, seen = bind(spec), self.observe(spec, fresh=fresh)
+        case, seen = bind(spec), self.observe(spec, fresh=True)
         if seen.finding and seen.finding.kind == "timeout":
             seen = self.observe(spec, fresh=True, timeout=_TIMEOUT_FACTOR * case.timeout)
         seen = self.with_validity(spec, seen)

@@ -58,7 +58,6 @@ class Minimizer:
         self._expect = bind(spec).expect
         self._first: Observation | None = None  # the first reproduction, which all others must equal
         self._best: tuple[Spec, Observation] | None = None
-        self._smallest = ""
         self._saw_pass = False
 
     @property
@@ -137,7 +136,8 @@ class Minimizer:
     def _ask(self, spec: Spec) -> Answer:
         if self._is_spent(self.trials):
             raise OutOfBudget
-        self._progress(f"trial {self.trials + 1}: {shapes_of(spec)}{self._smallest}")
+        best = f"; the smallest failing so far is {shapes_of(self._best[0])}" if self._best else ""
+        self._progress(f"trial {self.trials + 1}: {shapes_of(spec)}{best}")
         timeout = until = None
         if self._first and (failure := self._first.failure) and failure.kind != "timeout":
             timeout = min(bind(spec).timeout, _PATIENCE * (self._first.seconds + 1))
@@ -154,7 +154,7 @@ class Minimizer:
             )
         self._first = self._first or seen
         if not self._best or _weight(spec) <= _weight(self._best[0]):
-            self._best, self._smallest = (spec, seen), f"; the smallest failing so far is {shapes_of(spec)}"
+            self._best = spec, seen
         numbers = re.findall(
             r"(?<![\w.:])\d{1,18}(?![\w.]\w)", seen.finding.text if seen.finding.has_message else ""
         )

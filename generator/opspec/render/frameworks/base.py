@@ -36,7 +36,7 @@ class Framework(ABC):
         """After an abstract build: sets `expected` to the shapes of the results."""
 
     @abstractmethod
-    def export(self, form: Form, stage: str = "trace") -> None:
+    def export(self, form: Form) -> None:
         """Sets `mlir` to StableHLO text; if real, also `arguments` and `results` in its order."""
 
     @abstractmethod

@@ -148,7 +148,7 @@ class Jax(Framework):
         self.script.stage("compile", "compiled = traced.lower().compile()")
         self.script.stage("run", f"actual = jax.block_until_ready({call('compiled', *self.arguments)})")
 
-    def export(self, form: Form, stage: str = "trace") -> None:
+    def export(self, form: Form) -> None:
         lines = [*self.mesh_lines("jax.devices()"), f"traced = {self._traced(keep_unused='True')}"]
         lines.append("mlir = traced.lower().as_text()")
         if form == "real":

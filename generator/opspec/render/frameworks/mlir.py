@@ -46,7 +46,7 @@ class Mlir(Jax):
         self.script.stage("compile", f"compiled = {call('compile_for', literal(platform), *overrides)}")
         self.script.stage("run", f"actual = {call('execute', 'compiled', *self.arguments)}")
 
-    def export(self, form: Form, stage: str = "trace") -> None:
+    def export(self, form: Form) -> None:
         if form == "real" and not self.case.returns_tuple:
             results = "results = [np.asarray(a) for a in jax.tree.leaves(expected)]"
             self.script.add(f"arguments = [{', '.join(self.arguments)}]", results)

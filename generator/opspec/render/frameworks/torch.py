@@ -178,7 +178,7 @@ class Torch(Framework):
         sharding = self.case.output_sharding
         return [_mark(f"tensors({name})[0]", sharding, len(sharding))] if sharding else []
 
-    def export(self, form: Form, stage: str = "trace") -> None:
+    def export(self, form: Form) -> None:
         self.start_xla("CPU")
         self.script.define(_TENSORS)
         moved = self.move_to("torch_xla.device()") if form == "real" or self.case.mesh else []
@@ -186,7 +186,7 @@ class Torch(Framework):
         lines += [*self.shard_result("results"), "mlir = xm.get_stablehlo(results)"]
         if form == "real":
             lines.append("_, arguments = torch_xla._XLAC._get_tensors_xla_device_data_node(results)")
-        self.script.stage(stage, *moved, *lines)
+        self.script.stage("trace", *moved, *lines)
 
     def compare(self, default_pcc: float | None = None) -> None:
         self.script.define(_TENSORS)
