@@ -73,7 +73,7 @@ def family(rng):
     area, odd = limit(rng, 300, 3000), pick([77, 197, 333, 1001, 1500])
     low = limit(rng, 40, 200)
     inside = low + rng.randrange(1, low // 2)
-    rules = [
+    return [
         Rule("threshold", tokens, lambda b, s, d: s > t),
         Rule("threshold", image, lambda n, c, h, w: c >= u),
         Rule("threshold", long, lambda b, n: n > v),
@@ -119,9 +119,75 @@ def family(rng):
         Rule("flaky", tokens, lambda b, s, d: s > t, rate=pick([0.5, 0.7])),
         Rule("flaky", image, lambda n, c, h, w: (c > u) & (h > 8), rate=0.8),
     ]
-    assert all(rule.fails(*rule.start) for rule in rules), [r for r in rules if not r.fails(*r.start)]
-    return rules
+
+
+def tiles(value, tile=32):
+    return up(value, tile) // tile
+
+
+def compound(rng):
+    """Rules that join several dimensions, or several conditions on one."""
+    pick = rng.choice
+    image = (pick([2, 4]), pick([96, 192, 320]), pick([60, 96, 128]), pick([80, 112, 160]))
+    tokens = (pick([4, 8]), pick([640, 1024, 1536]), pick([768, 896, 1280]))
+    mm = (pick([192, 320, 512]), pick([384, 640, 1024]), pick([288, 480, 768]))
+    cnn = (1, pick([128, 256]), pick([48, 64]), pick([48, 64]), pick([96, 192]))
+    heads = (2, pick([8, 12, 16]), pick([384, 512]), pick([64, 128]))
+    t, s, u, w = limit(rng, 60, 380), limit(rng, 40, 180), limit(rng, 6, 45), limit(rng, 6, 45)
+    big, area, m = limit(rng, 30_000, 400_000), limit(rng, 400, 2000), pick([16, 32, 64])
+    count = limit(rng, 8, 50)
+    return [
+        Rule("sum", tokens, lambda b, n, d: n + d > 2 * t + 200),
+        Rule("sum", image, lambda n, c, h, v: h + v > 2 * u + 40),
+        Rule("sum", mm, lambda a, b, c: a * b + b * c + a * c > big // 2, matmul),
+        Rule("sum", tokens, lambda b, n, d: b * n * d * 2 + d * 4096 > big * 8),
+        Rule("either", tokens, lambda b, n, d: (n > t + 200) | (d > s)),
+        Rule("either", tokens, lambda b, n, d: (n > s) | (d > t + 200)),
+        Rule("either", image, lambda n, c, h, v: (c > 90) | ((h > 6) & (v > 6))),
+        Rule("either", tokens, lambda b, n, d: ((b > 2) & (n > t)) | (d > 700)),
+        Rule("product", cnn, lambda n, c, h, v, o: (c * h * v > big // 2) & (o > u), conv),
+        Rule("product", cnn, lambda n, c, h, v, o: (c > 2 * u) & (o > w) & (h > 8), conv),
+        Rule("product", cnn, lambda n, c, h, v, o: o * h * v > big // 2, conv),
+        Rule("product", mm, lambda a, b, c: (a > s) & (c > u), matmul),
+        Rule("product", mm, lambda a, b, c: (a > u) & (b > t) & (c > w), matmul),
+        Rule("product", heads, lambda b, h, n, d: b * h * n * n > big),
+        Rule("product", heads, lambda b, h, n, d: (b * h > 6) & (n > s)),
+        Rule("product", image, lambda n, c, h, v: (h * v > area) & (h > u) & (v > w)),
+        Rule("product", tokens, lambda b, n, d: (n * d > big) & (d % m == 0)),
+        Rule("product", image, lambda n, c, h, v: (n * c * h * v > big) & (c % 32 == 0)),
+        Rule("padded", mm, lambda a, b, c: tiles(a) * tiles(c) > count, matmul),
+        Rule("padded", mm, lambda a, b, c: up(a) * up(b) + up(b) * up(c) > big // 3, matmul),
+        Rule("padded", image, lambda n, c, h, v: up(n * h * v) * up(c) > big),
+        Rule("padded", tokens, lambda b, n, d: up(n) * up(d) > big),
+        Rule("padded", tokens, lambda b, n, d: tiles(b * n, 256) * up(d) > area * 2),
+        Rule("padded", (4, 32 * 41, 256), lambda b, n, d: (tiles(n) % 2 == 1) & (n > t)),
+        Rule("multiple", tokens, lambda b, n, d: (n % m == 0) & (d % m == 0) & (n > t)),
+        Rule("multiple", (6, 960, 48), lambda b, n, d: (n % 3 == 0) & (n % 8 == 0) & (n > t) & (b > 1)),
+        Rule("multiple", (3, 1024, 64), lambda b, n, d: (n & (n - 1) == 0) & (n > t)),
+        Rule("multiple", (4, 96, 60, 80), lambda n, c, h, v: (h * v % 32 == 0) & (c > u)),
+        Rule("multiple", (2, 768, 96), lambda b, n, d: (n % d == 0) & (d > u) & (n > d)),
+        Rule("non-multiple", (4, 1001, 333), lambda b, n, d: (n % 32 != 0) & (d % 8 != 0) & (n > t)),
+        Rule("non-multiple", (4, 1000, 77), lambda b, n, d: (n % 8 == 0) & (n % 32 != 0) & (n > t)),
+        Rule("non-multiple", (3, 70, 45, 45), lambda n, c, h, v: (c % 32 != 0) & (c > 32) & (h * v > 99)),
+        Rule("non-multiple", (4, 1018, 64), lambda b, n, d: (n % 32 > 16) & (n > t)),
+        Rule("window", (8, 900, 300), lambda b, n, d: (n > 900 - t) & (n < 950) & (d > s)),
+        Rule("window", (4, 300, 200), lambda b, n, d: (n * d > 40_000 + area) & (n * d < 65_536)),
+        Rule("window", (8, 1000, 64), lambda b, n, d: (n > 800) | ((n > s) & (n < 2 * s))),
+        Rule("ratio", (2, 2048, 24), lambda b, n, d: (n > 16 * d) & (d > 1)),
+        Rule("ratio", (384, 96, 64), lambda a, b, c: (a > 3 * c) & (c >= u) & (b > 1), matmul),
+        Rule("ratio", (2, 64, 120, 60), lambda n, c, h, v: (h == 2 * v) & (v > u)),
+        Rule("needs small", (1, 3, 224, 224), lambda n, c, h, v: (c == 3) & (h * v > area)),
+        Rule("needs small", (64, 5, 700), lambda b, n, d: (n < 8) & (b * d > area * 4)),
+        Rule("single value", (2, 77, 640), lambda b, n, d: (n == 77) & (d > t)),
+        Rule("two bugs", tokens, lambda b, n, d: n * d > big, other=lambda b, n, d: (n == 1) | (d == 1)),
+        Rule("two bugs", tokens, lambda b, n, d: d > t, other=lambda b, n, d: d % 2 == 1),
+        Rule("two bugs", image, lambda n, c, h, v: c > u, other=lambda n, c, h, v: h < 4),
+        Rule("flaky", image, lambda n, c, h, v: h * v > area, rate=0.75),
+    ]
 
 
 def suite(seed):
-    return family(random.Random(seed))
+    rng = random.Random(seed)
+    rules = family(rng) + compound(rng)
+    assert all(rule.fails(*rule.start) for rule in rules), [r for r in rules if not r.fails(*r.start)]
+    return rules

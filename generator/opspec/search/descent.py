@@ -24,7 +24,7 @@ class Descent:
         self._drop(self.space.knobs)
         self._gather()
         self._sweep()
-        while self._trade():
+        while self._loosen() or self._trade():
             self._sweep()
         shaped = self.point
         self._drop(self.space.arguments)
@@ -33,6 +33,8 @@ class Descent:
         if self.point != shaped:  # a smaller window or k may leave room for smaller inputs
             self._settled.clear()
             self._sweep()
+
+    def polish(self) -> None:
         self._balance()
         self._untie()
 
@@ -129,6 +131,8 @@ class Descent:
         line = self.space.line(self.point, knob)
         hints = hints or ({line.value: 12} if knob in self._pinned else {})
         self._search(knob, line, hints)
+        if knob in self._pinned and self._value(knob) < line.value:
+            self._pinned.clear()
         if self._value(knob) == line.floor and (joint := self.space.joint_line(self.point, knob)):
             self._search(knob, joint, {joint.floor: 1})
         self._settled[knob] = self.point
@@ -149,6 +153,21 @@ class Descent:
                 self._settled |= dict.fromkeys(knobs, self.point)
             elif self.point != before or not sure:
                 self._pinned |= set(knobs)
+
+    def _loosen(self) -> bool:
+        """Numbers that shrank together may not have needed each other."""
+        for knob in self._raised():
+            line = self.space.line(self.point, knob)
+            value = int(line.value * _GAIN) // line.step * line.step
+            if (
+                value >= line.floor
+                and not self.history.is_covered(line.at(value))
+                and self._take(line.at(value))
+            ):
+                self._factors.discard(knob)
+                self._lower(knob)
+                return True
+        return False
 
     def _nearest_miss(self, knob: Knob) -> int | None:
         then, place = self._settled.get(knob, self.point), knob[0]

@@ -97,7 +97,9 @@ class History:
         miss = self.miss
         return min(math.ceil(math.log(_MISS) / math.log(miss)), _MOST_ATTEMPTS) if miss else 1
 
+    def passing_above(self, point: Point) -> list[Point]:
+        """The cases that passed and are at least as large in every number."""
+        return [p for p in self.passing if all(a >= b for a, b in zip(p, point, strict=True))]
+
     def is_covered(self, point: Point) -> bool:
-        """Whether a case at least as large in every number has passed."""
-        larger = (p for p in self.passing if all(a >= b for a, b in zip(p, point, strict=True)))
-        return any(map(self.is_settled, larger))
+        return any(map(self.is_settled, self.passing_above(point)))

@@ -69,7 +69,10 @@ class LineSearch:
         below = {value: replies[point] for value, point in self._tried().items() if value < top}
         passed = max((value for value in below if below[value][Reply.PASSES]), default=self._line.floor)
         other = min((value for value in below if below[value][Reply.OTHER] and value > passed), default=0)
-        if other < 1.5 * passed or math.gcd(*self._failing()) > self._line.step:
+        interleaved = any(
+            value > top and replies[point][Reply.OTHER] for value, point in self._tried().items()
+        )
+        if other < 1.5 * passed or interleaved:
             return None
         value = math.isqrt(max(passed, 1) * other) // self._line.step * self._line.step
         return value if value > passed and self._is_open(value) else None

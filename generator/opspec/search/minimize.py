@@ -40,8 +40,10 @@ def shrink(history: History, start: Point, seed: int, explore: int = 0) -> None:
         _measure_rate(history, start)
         point: Point | None = start
         while point is not None:
-            Descent(history, start, point).run()
-            point = _recheck(history) or _look_below(history, start, seed, explore)
+            descent = Descent(history, start, point)
+            descent.run()
+            if not (point := _recheck(history) or _look_below(history, start, seed, explore)):
+                descent.polish()
 
 
 def confirm(history: History, start: Point, seed: int, run: Callable[[Point], bool]) -> Point | None:
@@ -90,9 +92,7 @@ def _recheck(history: History) -> Point | None:
 
 
 def _doubtful_passes(history: History, best: Point) -> Iterator[Point]:
-    def above(floor: Point) -> list[Point]:
-        return [p for p in history.passing if all(a >= b for a, b in zip(p, floor, strict=True))]
-
+    above = history.passing_above
     if not history.is_flaky:
         # A pass above a failure is either a rule of alignment or luck.
         yield from sorted(above(best), key=history.space.size)[:1]

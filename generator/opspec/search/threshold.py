@@ -52,6 +52,10 @@ def filters(failing: Sequence[int]) -> list[Filter]:
         if r := first % m:
             weight = (0.06 if r in (1, m - 1) else 0.015) * (1 if _is_power(m) else 0.5)
             found.append(Filter(weight, lambda x, m=m, r=r: x % m == r, m, r))  # type: ignore[misc]
+    for m, half in itertools.product((32, 64, 128), (0, 1)):  # a half-filled tile, or an odd count of tiles
+        found.append(Filter(0.01, lambda x, m=m, half=half: (x - 1) % m * 2 // m == half, m))  # type: ignore[misc]
+    for m, tile in ((2, 4), (4, 8), (8, 16), (8, 32), (16, 32), (32, 64), (32, 128), (64, 128)):
+        found.append(Filter(0.01, lambda x, m=m, tile=tile: x % m == 0 < x % tile, m, 0))  # type: ignore[misc]
     found += [
         Filter(0.04, lambda x: not _is_power(x), 3),
         Filter(0.05, _is_power, 0),
