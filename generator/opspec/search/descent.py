@@ -16,6 +16,7 @@ class Descent:
     def __init__(self, history: History, start: Point, point: Point) -> None:
         self.history, self.space = history, history.space
         self.start, self.point = start, point
+        self.leads: list[Point] = []  # cases that lack what this one needs, and may fail for another reason
         self._factors: set[Knob] = set()  # the failure needs their product, not any one of them
         self._pinned: set[Knob] = set()  # probably at their least value already
         self._settled: dict[Knob, Point] = {}  # where each knob's last search ended
@@ -193,7 +194,22 @@ class Descent:
                 if point and untried and self._take(point):
                     self._follow_trade(knob, other, value, padded, exact=other in cheaper)
                     return True
+                if other in cheaper and self._take(self._inflated(cheaper[other], knob, other)):
+                    self._factors |= {knob, other}
+                    self._scale([knob, other], sure=True)
+                    return True
+            if knob not in self._factors:
+                self.leads.append(self.space.lowest(self._roomy(knob, miss), [knob]))
         return False
+
+    def _inflated(self, point: Point, knob: Knob, other: Knob) -> Point | None:
+        """Both numbers grown alike, as far as the case stays smaller than now."""
+        grown = (
+            self.space.near(self.space.near(point, knob, point[knob[0]] << n), other, point[other[0]] << n)
+            for n in range(1, 12)
+        )
+        fitting = [p for p in grown if self._is_smaller(p, _GAIN)]
+        return fitting[-1] if fitting and not self.history.is_covered(fitting[-1]) else None
 
     def _follow_trade(self, knob: Knob, other: Knob, value: int, padded: bool, exact: bool) -> None:
         if exact:  # the product was at its least, and is about the same
@@ -205,11 +221,15 @@ class Descent:
 
     def _depends_on_others(self, knob: Knob, miss: int) -> bool:
         """One trial: does a value that just passed fail once the other numbers are large again?"""
-        roomy = put(self.point, {knob: miss})
+        roomy = self._roomy(knob, miss)
+        return self.space.is_valid(roomy) and not self.history.is_covered(roomy) and self.history.fails(roomy)
+
+    def _roomy(self, knob: Knob, value: int) -> Point:
+        roomy = put(self.point, {knob: value})
         for other in self.space.knobs:
             if other != knob:
                 roomy = self.space.near(roomy, other, max(self.start[other[0]], self._value(other), 2))
-        return self.space.is_valid(roomy) and not self.history.is_covered(roomy) and self.history.fails(roomy)
+        return roomy
 
     def _exchanged(self, knob: Knob, other: Knob, share: float = 1) -> Point | None:
         """The smallest case with less of `knob` and this share of the product, if no larger than now."""

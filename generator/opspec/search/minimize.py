@@ -42,6 +42,7 @@ def shrink(history: History, start: Point, seed: int, explore: int = 0) -> None:
         while point is not None:
             descent = Descent(history, start, point)
             descent.run()
+            descent = _follow_lead(descent)
             if not (point := _recheck(history) or _look_below(history, start, seed, explore)):
                 descent.polish()
 
@@ -74,6 +75,17 @@ def nearest_pass(history: History, point: Point) -> Point | None:
         return len(set(pairs)), sum(abs(a - b) / max(a, b) for a, b in pairs)
 
     return min(history.passing, key=distance, default=None)
+
+
+def _follow_lead(descent: Descent) -> Descent:
+    """A failure may need one thing or another. Gives the descent that ends lower."""
+    history = descent.history
+    lead = next((p for p in descent.leads if not history.is_covered(p) and history.fails(p)), None)
+    if lead is None:
+        return descent
+    second = Descent(history, descent.start, lead)
+    second.run()
+    return min(descent, second, key=lambda each: history.space.size(each.point))
 
 
 def _measure_rate(history: History, point: Point) -> None:
