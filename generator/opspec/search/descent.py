@@ -80,9 +80,9 @@ class Descent:
             self._exchange(later, earlier)
         # Padding makes the last dimensions count for more, so length does most in the first.
         if heaviest := next((knob for knob in self._raised() if knob in self._factors), None):
-            first = next(knob for knob in self.space.knobs if self.start[knob[0]] > 0)
-            if first not in raised:
-                self._exchange(heaviest, first)
+            for idle in [k for k in self.space.knobs if k < raised[0] and self.start[k[0]] > 0][:2]:
+                if heaviest in self._raised():
+                    self._exchange(heaviest, idle)
         for knob, other in itertools.permutations(self._raised(), 2):
             if {knob, other} & self._factors and self._is_smaller(self._exchanged(knob, other), _GAIN):
                 self._exchange(knob, other)
@@ -159,13 +159,13 @@ class Descent:
         """Numbers that shrank together may not have needed each other."""
         for knob in self._raised():
             line = self.space.line(self.point, knob)
-            value = int(line.value * _GAIN) // line.step * line.step
-            if (
-                value >= line.floor
-                and not self.history.is_covered(line.at(value))
-                and self._take(line.at(value))
-            ):
+            common = math.gcd(*(point[knob[0]] for point in self.history.numbers))  # it may need a multiple
+            step = math.lcm(common, line.step) if common < line.value else line.step
+            point = line.at(int(line.value * _GAIN) // step * step)
+            covered = any(passed[knob[0]] % step == 0 for passed in self.history.passing_above(point))
+            if point[knob[0]] >= line.floor and not covered and self._take(point):
                 self._factors.discard(knob)
+                self._pinned.clear()
                 self._lower(knob)
                 return True
         return False

@@ -104,19 +104,24 @@ def _recheck(history: History) -> Point | None:
 
 
 def _doubtful_passes(history: History, best: Point) -> Iterator[Point]:
-    above = history.passing_above
-    if not history.is_flaky:
-        # A pass above a failure is either a rule of alignment or luck.
-        yield from sorted(above(best), key=history.space.size)[:1]
-        nearest = nearest_pass(history, best)
-        if nearest and above(nearest) == [nearest] and history.replies[nearest].total() == 1:
-            yield nearest  # no larger case has made the same test
-    for knob in history.space.knobs:
+    space = history.space
+    if not history.is_flaky:  # a pass above a failure is either a rule of alignment or luck
+        larger = sorted(history.passing_above(best), key=space.size)
+        yield from ([p for p in larger if _is_unexplained(history, p, best)] * 3)[:3] or larger[:1]
+    for knob in space.knobs:
         value = best[knob[0]]
+        below = [p[knob[0]] for p in history.passing_above(put(best, {knob: 0})) if p[knob[0]] < value]
+        if not below or not space.is_valid(nearest := put(best, {knob: max(below)})):
+            continue
         is_no_accident = value <= 3 or (value >= 8 and (is_round(value) or is_round(value - 1)))
-        below = [p for p in above(put(best, {knob: 0})) if p[knob[0]] < value]
-        if below and (history.is_flaky or not is_no_accident):
-            yield max(below, key=lambda point: (point[knob[0]], -sum(point)))
+        witnesses = sum(history.replies[p].total() for p in history.passing_above(nearest))
+        if history.is_flaky or not is_no_accident or witnesses < 2:
+            yield nearest
+
+
+def _is_unexplained(history: History, passed: Point, best: Point) -> bool:
+    """Whether no rule of alignment can be why it passed: each of its numbers has been in a failure."""
+    return all(any(point[n] == value for point in history.numbers) for n, value in enumerate(passed))
 
 
 def _look_below(history: History, start: Point, seed: int, explore: int) -> Point | None:
