@@ -50,6 +50,11 @@ def test_cases_stay_valid(tmp_path, keys, smallest):
     assert shapes(minimize(tmp_path, "x[1] > 40 and fail('the bug')", **keys)) == smallest
 
 
+def test_an_unsupported_op_is_tried_at_its_floor_first(tmp_path):
+    found = minimize(tmp_path, "fail('the bug: failed to legalize')", inputs={"x": [8, 64, 32, 32]})
+    assert (shapes(found), found.trials) == ([[1, 1, 1, 1]], 3)  # the start, the floor, the confirmation
+
+
 def test_what_does_not_matter_is_dropped(tmp_path):
     settings = {"options": {"needed": 1, "idle": True}, "env": {"NEEDED": "1", "IDLE": "1"}}
     bug = "'--needed=1' in sys.argv and 'NEEDED' in os.environ and fail('the bug')"

@@ -108,6 +108,18 @@ def test_the_50th_trial_in_a_worker_gives_the_verdict_of_a_new_process():
     assert "shape doesn't match" in warm.finding.signature
 
 
+def test_a_jax_trial_shares_the_references_compilation_only_with_the_same_options(tmp_path):
+    def compilations(name, options):
+        settings = {"env": {"XLA_FLAGS": f"--xla_dump_to={tmp_path / name}"}, "options": options}
+        spec = opspec.load(write_spec(tmp_path, op="lax.tanh(x)", compile=settings))
+        with Lab() as lab:
+            assert Experiment(lab, spec).observe(spec).clean
+        return len(list((tmp_path / name).glob("*before_optimizations.txt")))
+
+    assert compilations("same", {}) == 1
+    assert compilations("other", {"xla_cpu_enable_fast_math": True}) == 2
+
+
 def start_slow_minimize(tmp_path):
     target = compiler(tmp_path, "time.sleep(0.25)\nx[1] > 777 and fail('too long')")
     spec = write_spec(tmp_path, inputs={"x": [8, 5000]}, target=target, expect={"error": "too long"})

@@ -119,13 +119,13 @@ class Experiment:
             owner = repr(script.case.options) if script.device else "tt"
             outcome = self.lab.trial(script, self._hooks(script), owner + repr(script.attachments), timeout)
         else:
-            outcome = self.lab.trial(script, self._hooks(script), self._owner, timeout, fresh)
+            outcome = self.lab.trial(script, self._hooks(script, fresh), self._owner, timeout, fresh)
         seen = observe(script, outcome)
         with self._lock:
             self.trials += seen.reached_target
         return seen
 
-    def _hooks(self, script: Script) -> Hooks:
+    def _hooks(self, script: Script, fresh: bool = False) -> Hooks:
         case, hooks = script.case, Hooks()
         if case.framework == "torch":
             compiled = targets.TARGETS[case.target].uses_torch_compile(case)
@@ -133,6 +133,8 @@ class Experiment:
                 "before": ("torch_hooks.reset", {}),
                 "passed": ("torch_hooks.bypassed", {"compiled": compiled}),
             }
+        elif script.ran_on == "xla:cpu" and not fresh:
+            hooks["before"] = ("jax_compiles.share", {})
         if script.reaches("compare"):
             build, reference = script.split_at("reference")
             # A tolerance in the spec is the user's own word on what counts.

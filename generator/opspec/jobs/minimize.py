@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -54,7 +55,7 @@ class Minimizer:
     ) -> None:
         self.experiment, self.spec, self._progress = experiment, spec, progress
         self._started = time.monotonic()
-        self._is_spent = (budget or Budget()).start()
+        self._budgets = [(budget or Budget()).start()]
         self._expect = bind(spec).expect
         self._first: Observation | None = None  # the first reproduction, which all others must equal
         self._best: tuple[Spec, Observation] | None = None
@@ -90,7 +91,7 @@ class Minimizer:
             return self._nothing(start)
         assert self._first and self._first.failure
         history.space.shapes_only = not self._first.failure.has_message
-        search.shrink(history, point, bind(spec).seed, explore)
+        search.shrink(history, point, bind(spec).seed, explore, self._first.failure.says_unsupported)
         if not self._saw_pass and not known:
             checked = experiment.with_control(spec, self._first)
             if checked.obstacle:
@@ -120,12 +121,10 @@ class Minimizer:
         return template, history
 
     def _hunt(self, history: History) -> Point | None:
-        overall, hunt = self._is_spent, _HUNT.start()
-        self._is_spent = lambda trials: overall(trials) or hunt(trials)
-        try:
-            return search.find(history, bind(self.spec).seed)
-        finally:
-            self._is_spent = overall
+        self._budgets.append(_HUNT.start())
+        found = search.find(history, bind(self.spec).seed)
+        self._budgets.pop()
+        return found
 
     def fails(self, spec: Spec) -> bool:
         try:
@@ -134,7 +133,7 @@ class Minimizer:
             return False
 
     def _ask(self, spec: Spec) -> Answer:
-        if self._is_spent(self.trials):
+        if any(is_spent(self.trials) for is_spent in self._budgets):
             raise OutOfBudget
         best = f"; the smallest failing so far is {shapes_of(self._best[0])}" if self._best else ""
         self._progress(f"trial {self.trials + 1}: {shapes_of(spec)}{best}")
@@ -169,18 +168,17 @@ class Minimizer:
         self, template: Template, history: History, start: Point
     ) -> tuple[Point, Spec, Observation] | None:
         """The smallest case whose script also fails alone, in a new process."""
-        simplified: dict[Point, list[Spec]] = {}
+        simplified: dict[Point, Spec] = {}
+        attempts: Counter[Point] = Counter()
         proven: dict[Point, tuple[Spec, Observation]] = {}
 
         def run(point: Point) -> bool:
-            if point not in simplified:
-                spec = template.fill(point)
-                first = not simplified or history.is_flaky
-                simplified[point] = [self._simplified(spec, history) if first else spec, spec]
-            # From the third attempt on, the case as the search left it: perhaps a removal did matter.
-            specs = simplified[point]
-            spec = specs[0] if len(specs) < 4 or history.is_flaky else specs[1]
-            specs.append(spec)
+            spec = template.fill(point)
+            if not attempts[point] and (not simplified or history.is_flaky):
+                simplified[point] = self._simplified(spec, history)
+            attempts[point] += 1
+            if attempts[point] <= 2 or history.is_flaky:  # after that, perhaps a removal did matter
+                spec = simplified.get(point, spec)
             self._progress(f"confirming {shapes_of(spec)} in a new process")
             seen = self.experiment.confirm(spec, self._first)
             if seen.finding and self._is_same(seen.finding):

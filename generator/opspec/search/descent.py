@@ -3,6 +3,7 @@
 import itertools
 import math
 
+from opspec.search import moves
 from opspec.search.history import History
 from opspec.search.line import LineSearch
 from opspec.search.space import Knob, Line, Point, divisors, put
@@ -182,76 +183,49 @@ class Descent:
             value, miss = self._value(knob), self._nearest_miss(knob)
             if miss is None:
                 continue
-            padded = value % _TILES[0] == 1
             others = [other for other in self.space.knobs if other != knob and self.start[other[0]] > 0]
-            cheaper = {o: p for o in others if self._is_smaller(p := self._exchanged(knob, o), _GAIN)}
-            worth_asking = cheaper or padded or (len(raised) == 1 and knob not in self._factors)
-            if not worth_asking or not (knob in self._factors or self._depends_on_others(knob, miss)):
+            cheaper = {o: p for o in others if (p := self._exchanged(knob, o)) and self._is_smaller(p, _GAIN)}
+            is_factor = knob in self._factors
+            if not (cheaper or _is_padded(value) or (len(raised) == 1 and not is_factor)):
                 continue
-            for other in sorted(others, key=lambda other: other not in cheaper):
-                point = cheaper.get(other) or self._exchanged(knob, other, _GAIN)
-                untried = point and self._is_smaller(point, 1) and not self.history.is_covered(point)
-                if point and untried and self._take(point):
-                    self._follow_trade(knob, other, value, padded, exact=other in cheaper)
-                    return True
-                if other in cheaper and self._take(self._inflated(cheaper[other], knob, other)):
-                    self._factors |= {knob, other}
-                    self._scale([knob, other], sure=True)
-                    return True
-            if knob not in self._factors:
-                self.leads.append(self.space.lowest(self._roomy(knob, miss), [knob]))
+            # One trial: does a value that just passed fail once the other numbers are large again?
+            roomy = None if is_factor else moves.roomy(self.space, self.point, self.start, knob, miss)
+            if roomy and not (self._is_open(roomy) and self.history.fails(roomy)):
+                continue
+            others.sort(key=lambda other: other not in cheaper)
+            if any(self._trade_with(knob, other, cheaper.get(other)) for other in others):
+                return True
+            if roomy and value > 3:
+                self.leads.append(self.space.lowest(roomy, [knob]))
         return False
 
-    def _inflated(self, point: Point, knob: Knob, other: Knob) -> Point | None:
-        """Both numbers grown alike, as far as the case stays smaller than now."""
-        grown = (
-            self.space.near(self.space.near(point, knob, point[knob[0]] << n), other, point[other[0]] << n)
-            for n in range(1, 12)
-        )
-        fitting = [p for p in grown if self._is_smaller(p, _GAIN)]
-        return fitting[-1] if fitting and not self.history.is_covered(fitting[-1]) else None
+    def _is_open(self, point: Point) -> bool:
+        return self.space.is_valid(point) and not self.history.is_covered(point)
 
-    def _follow_trade(self, knob: Knob, other: Knob, value: int, padded: bool, exact: bool) -> None:
-        if exact:  # the product was at its least, and is about the same
+    def _take_if_smaller(self, point: Point | None) -> bool:
+        return bool(point and self._is_smaller(point, 1) and self._is_open(point) and self._take(point))
+
+    def _trade_with(self, knob: Knob, other: Knob, cheaper: Point | None) -> bool:
+        """`cheaper` has the same product in fewer elements, as where the inputs add up."""
+        value, most = self._value(knob), _GAIN * self.space.size(self.point)[0]
+        if not cheaper:
+            if not self._take_if_smaller(self._exchanged(knob, other, _GAIN)):
+                return False
+            whole = self._settled.get(other, self.point)[other[0]] if self._value(knob) == 1 else 1
+            tiles = _TILES if _is_padded(value) else ()
+            self._lower(other, {(value - 1) // tile * max(whole, 1) + 1: 0.5 for tile in tiles})
+        elif self._take_if_smaller(cheaper):  # the product was at its least, and is about the same
             self._factors |= {knob, other}
             self._settled |= dict.fromkeys((knob, other), self.point)
-            return
-        whole = self._settled.get(other, self.point)[other[0]] if self._value(knob) == 1 else 1
-        self._lower(other, {(value - 1) // tile * max(whole, 1) + 1: 0.5 for tile in _TILES if padded})
-
-    def _depends_on_others(self, knob: Knob, miss: int) -> bool:
-        """One trial: does a value that just passed fail once the other numbers are large again?"""
-        roomy = self._roomy(knob, miss)
-        return self.space.is_valid(roomy) and not self.history.is_covered(roomy) and self.history.fails(roomy)
-
-    def _roomy(self, knob: Knob, value: int) -> Point:
-        roomy = put(self.point, {knob: value})
-        for other in self.space.knobs:
-            if other != knob:
-                roomy = self.space.near(roomy, other, max(self.start[other[0]], self._value(other), 2))
-        return roomy
+        elif self._take_if_smaller(moves.inflated(self.space, cheaper, knob, other, most)):
+            self._factors |= {knob, other}
+            self._scale([knob, other], sure=True)
+        else:
+            return False
+        return True
 
     def _exchanged(self, knob: Knob, other: Knob, share: float = 1) -> Point | None:
-        """The smallest case with less of `knob` and this share of the product, if no larger than now."""
-        line = self.space.line(self.point, knob)
-        product = int(line.value * self._value(other) * share)
-
-        def at(value: int) -> Point:
-            return self.space.near(line.at(value), other, -(-product // value))
-
-        def cost(value: int) -> tuple[float, int]:
-            point = at(value)
-            return self.space.size(point)[0] if point[other[0]] * value >= product else math.inf, value
-
-        floor, step = max(line.floor, line.step), line.step
-        values = {
-            floor,
-            math.isqrt(product),
-            *(line.value >> shift for shift in range(1, line.value.bit_length())),
-        }
-        values = {-(-value // step) * step for value in values}
-        best = min((value for value in values if floor <= value < line.value), key=cost, default=None)
-        return at(best) if best and product and cost(best)[0] <= self.space.size(self.point)[0] else None
+        return moves.exchanged(self.space, self.point, knob, other, share)
 
     def _balance(self) -> None:
         """Among cases with as many elements, the smallest sum of dimensions."""
@@ -272,3 +246,8 @@ class Descent:
                 point = put(self.point, {(place,): 1})
                 if self.space.size(point) < self.space.size(self.point):
                     self._take(point)
+
+
+def _is_padded(value: int) -> bool:
+    """One more than whole tiles."""
+    return value % _TILES[0] == 1

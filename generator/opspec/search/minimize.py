@@ -34,11 +34,12 @@ def find(history: History, seed: int) -> Point | None:
     return None
 
 
-def shrink(history: History, start: Point, seed: int, explore: int = 0) -> None:
+def shrink(history: History, start: Point, seed: int, explore: int = 0, floor_first: bool = False) -> None:
     """Leaves the smallest case that it finds at the head of `history.failing`."""
     with contextlib.suppress(OutOfBudget):
         _measure_rate(history, start)
-        point: Point | None = start
+        floor = history.space.lowest(start, history.space.knobs) if floor_first else start
+        point: Point | None = floor if history.fails(floor) else start
         while point is not None:
             descent = Descent(history, start, point)
             descent.run()

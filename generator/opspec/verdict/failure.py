@@ -13,6 +13,7 @@ from opspec.verdict import diagnostics
 _FAULTS = (signal.SIGSEGV, signal.SIGABRT, signal.SIGFPE, signal.SIGILL, signal.SIGBUS, signal.SIGKILL)
 _SILENT = ("timeout", "values", "shape", "dtype")
 _FACT = re.compile(r"Mismatched elements|bsolute difference|PCC|(?:shape|dtype)\b.*(?:expected|match)")
+_UNSUPPORTED = re.compile(r"legali[sz]e|marked illegal|(?:un|not (?:yet )?)(?:implemented|supported)", re.I)
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,11 @@ class Failure:
     def has_message(self) -> bool:
         """Without one, only the symptom can be compared."""
         return self.kind not in _SILENT and bool(self.text)
+
+    @property
+    def says_unsupported(self) -> bool:
+        """Such a failure usually holds at any size."""
+        return bool(_UNSUPPORTED.search(self.headline))
 
     @property
     def identity(self) -> tuple[str, str | None]:
