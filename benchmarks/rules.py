@@ -186,8 +186,87 @@ def compound(rng):
     ]
 
 
+def model_sized(rng):
+    """Larger starts with up to five dimensions, and limits that are no round numbers."""
+    pick = rng.choice
+    image = (pick([1, 2, 8]), pick([256, 320, 512]), pick([64, 120, 128]), pick([64, 128, 160]))
+    tokens = (pick([4, 16]), pick([2048, 1500, 3072]), pick([512, 640]))
+    heads = (pick([2, 4]), pick([12, 20, 32]), pick([1024, 777]), pick([64, 80, 128]))
+    mm = (pick([256, 512]), pick([1024, 2048]), pick([192, 384]))
+    few, some, many = rng.randrange(5, 60), rng.randrange(65, 250), rng.randrange(300, 700)
+    big, m, p = rng.randrange(100_000, 900_000), pick([3, 5, 6, 7, 12, 24]), pick([11, 13, 17, 31])
+    return [
+        Rule(
+            "padded",
+            image,
+            lambda n, c, h, w: up(h * w) * up(c) * 2 > big,
+            says=lambda n, c, h, w: (up(h * w) * up(c) * 2, big),
+        ),
+        Rule("padded", image, lambda n, c, h, w: n * c * up(h) * up(w) * 2 > big),
+        Rule("padded", image, lambda n, c, h, w: (w + 2) * 3 * up(c, 16) * 2 > big // 10),
+        Rule("padded", mm, lambda x, k, y: (up(x) * up(k) + up(k) * up(y) + up(x) * up(y)) * 4 > big, matmul),
+        Rule("padded", heads, lambda n, h, s, e: h * up(s) * up(e) > big // 2),
+        Rule("padded", tokens, lambda n, s, e: tiles(n * s) > few + 64),
+        Rule("padded", tokens, lambda n, s, e: (tiles(s) > 8) & (tiles(e) > few // 8 + 1)),
+        Rule("padded", (4, 32 * 33, 32 * 9), lambda n, s, e: (tiles(s) % 8 != 0) & (tiles(s) > 8) & (e > 32)),
+        Rule("product", heads, lambda n, h, s, e: (n * h > few // 3) & (s > some) & (e >= 32)),
+        Rule("product", tokens, lambda n, s, e: s * e >= 2**15),
+        Rule("product", heads, lambda n, h, s, e: (h * s * e > 65535) & (n > 1)),
+        Rule("multiple", (2, m * 160, 128), lambda n, s, e: (s % m == 0) & (s > some)),
+        Rule("multiple", (2, p * 64, 96), lambda n, s, e: (s % p == 0) & (e > few)),
+        Rule("multiple", (2, 256, 64, 64), lambda n, c, h, w: (c % 32 == 0) & (h % 8 == 0) & (w > few)),
+        Rule("multiple", (8, 2048, 512), lambda n, s, e: (s % 128 == 0) & (n * s >= many * 4)),
+        Rule("multiple", (6, 1536, 640), lambda n, s, e: (s * e % 1024 == 0) & (n > 2)),
+        Rule(
+            "non-multiple",
+            (3, 1001, 999),
+            lambda n, s, e: (s % 2 == 1) & (e % 2 == 1) & (s > few) & (e > some),
+        ),
+        Rule("non-multiple", (2, 250, 70, 70), lambda n, c, h, w: (c % 16 != 0) & (c * h * w > big // 20)),
+        Rule("non-multiple", (8, 1025, 512), lambda n, s, e: (s % 32 == 1) & (s > some)),
+        Rule("non-multiple", (8, 1023, 512), lambda n, s, e: (s % 64 == 63) & (e > few)),
+        Rule("non-multiple", (8, 1000, 300), lambda n, s, e: (s % e != 0) & (s > e) & (e > few)),
+        Rule("window", (8, 1000, 512), lambda n, s, e: (s >= 1000 - few) & (s <= 1024)),
+        Rule("window", (4, 320, 100, 64), lambda n, c, h, w: (h > 64) & (h <= 128) & (c > some)),
+        Rule(
+            "window", (4, 600, 90), lambda n, s, e: (s > many - 200) & (s < 700) & (e > 20 + few) & (e < 100)
+        ),
+        Rule("ratio", (2, 64, 256, 16), lambda n, c, h, w: (h >= 8 * w) & (h > few)),
+        Rule("ratio", (2, 96, 1536), lambda n, s, e: (e > 5 * s) & (s > few)),
+        Rule("ratio", (2, 700, 300), lambda n, s, e: (s > e) & (e > some)),
+        Rule("ratio", (2, 128, 96, 96), lambda n, c, h, w: (h == w) & (h > few) & (c > 3)),
+        Rule("ratio", (2, 128, 96, 80), lambda n, c, h, w: (h != w) & (h > few) & (w > few)),
+        Rule("single value", (4, 12, 197, 64), lambda n, h, s, e: (s == 197) & (h > 2)),
+        Rule("single value", (4, 16, 512, 96), lambda n, h, s, e: (e == 96) & (s > some)),
+        Rule("single value", (3, 16, 512, 80), lambda n, h, s, e: (n == 3) & (e == 80)),
+        Rule("needs small", (1, 512, 128, 128), lambda n, c, h, w: (n == 1) & (c * h > big // 100)),
+        Rule("needs small", (16, 2, 2048), lambda n, s, e: (s < 4) & (s > 1) & (e > many)),
+        Rule("needs small", (4, 1024, 7, 7), lambda n, c, h, w: (h * w < 64) & (c > many) & (h > 2)),
+        Rule(
+            "two bugs",
+            (8, 4096),
+            lambda n, s: (s > many) & (s % 16 == 0),
+            other=lambda n, s: (s > 16) & (s % 16 != 0),
+        ),
+        Rule("two bugs", tokens, lambda n, s, e: s > many, other=lambda n, s, e: (s > few) & (s <= many)),
+        Rule("two bugs", tokens, lambda n, s, e: s > few, other=lambda n, s, e: (s > some) & (s <= many * 2)),
+        Rule("two bugs", tokens, lambda n, s, e: (s > some) & (e > few), other=lambda n, s, e: e % 32 != 0),
+        Rule("two bugs", image, lambda n, c, h, w: c * h * w > big // 4, other=lambda n, c, h, w: c > 512),
+        Rule("product", (2, 64, 16, 56, 56), lambda n, c, t, h, w: (t > 4) & (h * w > many)),
+        Rule(
+            "product",
+            (2, 64, 16, 56, 56),
+            lambda n, c, t, h, w: (c > few // 2) & (t > 2) & (h > 3) & (w > few // 3),
+        ),
+        Rule("either", tokens, lambda n, s, e: np.maximum(s, e) > many),
+        Rule("threshold", tokens, lambda n, s, e: np.minimum(s, e) > some),
+        Rule("flaky", tokens, lambda n, s, e: s > many, rate=0.8),
+        Rule("flaky", image, lambda n, c, h, w: c >= some, rate=0.6),
+    ]
+
+
 def suite(seed):
     rng = random.Random(seed)
-    rules = family(rng) + compound(rng)
+    rules = family(rng) + compound(rng) + model_sized(rng)
     assert all(rule.fails(*rule.start) for rule in rules), [r for r in rules if not r.fails(*r.start)]
     return rules

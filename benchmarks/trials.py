@@ -1,24 +1,31 @@
 """Counts trials on the failure rules: opspec, seeded Hypothesis and bisection, side by side.
 
-    python benchmarks/trials.py [--seeds 100 101 102] [--each]
+    python benchmarks/trials.py [--seeds 100 101 102] [--each] [--tools command]
 
 All three share a cache of answers and are told the ties. opspec's count includes its confirmation.
+The tool `command` is the whole `opspec minimize` on a program with the rule as its bug, counting its calls.
 """
 
 import argparse
+import json
 import random
+import subprocess
+import sys
+import tempfile
 from collections import defaultdict
+from pathlib import Path
 
 import peers
 from opspec.search import minimize
 from opspec.search.history import Answer, History, Reply
 from opspec.search.space import Number, Space
-from rules import suite
+from rules import conv, matmul, suite
 
 
 class Oracle:
-    def __init__(self, rule, seed):
-        self.rule, self.calls, self._rng = rule, 0, random.Random(seed)
+    def __init__(self, rule, seed, index=0):
+        self.rule, self.seed, self.index = rule, seed, index
+        self.calls, self._rng = 0, random.Random(seed)
         self.asked = []
 
     def __call__(self, point):
@@ -47,8 +54,38 @@ def opspec(oracle, start):
     return minimize.confirm(history, found, 0, oracle.fails) or start
 
 
+def command(oracle, start):
+    spec = {"framework": "jax", "op": "jnp.tanh(x)", "inputs": {"x": start}, "expect": {"error": "the bug"}}
+    if oracle.rule.elements is matmul:
+        spec |= {"op": "x @ w", "inputs": {"x": start[:2], "w": start[1:]}}
+    if oracle.rule.elements is conv:
+        spec |= {
+            "op": "lax.conv(x, w, (S, S), 'SAME')",
+            "inputs": {"x": start[:4], "w": [start[4], start[1], "K", "K"]},
+            "dims": {"K": {"value": 3, "fixed": True}, "S": {"value": 1, "fixed": True}},
+        }
+    with tempfile.TemporaryDirectory() as folder:
+        calls, path = Path(folder, "calls"), Path(folder, "spec.yaml")
+        words = [
+            sys.executable,
+            Path(__file__).with_name("rule_compiler.py"),
+            oracle.seed,
+            oracle.index,
+            calls,
+        ]
+        path.write_text(json.dumps(spec | {"target": {"command": [*map(str, words), "{mlir}"]}}))
+        words = [sys.executable, "-m", "opspec", "minimize", path, "--out", Path(folder, "out"), "--json"]
+        found = json.loads(subprocess.run(words, capture_output=True, check=False).stdout)
+        oracle.calls = len(calls.read_text().splitlines())
+    if "inputs" not in found:  # a flaky failure did not show
+        return start
+    x, *w = (entry["shape"] for entry in found["inputs"].values())
+    return (*x, w[0][oracle.rule.elements is matmul]) if w else tuple(x)
+
+
 TOOLS = {
     "opspec": opspec,
+    "command": command,
     "hypothesis": lambda oracle, start: peers.hypothesis(oracle.fails, start),
     "bisection": lambda oracle, start: peers.bisection(oracle.fails, start),
 }
@@ -57,7 +94,7 @@ TOOLS = {
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, nargs="+", default=[100, 101, 102])
-    parser.add_argument("--tools", nargs="+", default=list(TOOLS))
+    parser.add_argument("--tools", nargs="+", default=["opspec", "hypothesis", "bisection"], choices=TOOLS)
     parser.add_argument("--each", action="store_true", help="a line for every rule")
     options = parser.parse_args()
     totals = defaultdict(lambda: [0, 0, 0])
@@ -65,7 +102,7 @@ def main():
         for n, rule in enumerate(suite(seed)):
             least = rule.minimum()
             for name in options.tools:
-                oracle = Oracle(rule, seed)
+                oracle = Oracle(rule, seed, n)
                 point = TOOLS[name](oracle, rule.start)
                 assert rule.fails(*point) and not (rule.other and rule.other(*point))
                 near = rule.elements(*point) <= 1.05 * least

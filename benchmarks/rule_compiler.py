@@ -1,0 +1,21 @@
+"""A stand-in compiler whose bug is one of the rules: `rule_compiler.py SEED INDEX CALLS MLIR`."""
+
+import random
+import re
+import sys
+from pathlib import Path
+
+from rules import conv, matmul, suite
+
+seed, index, calls, mlir = sys.argv[1:]
+rule = suite(int(seed))[int(index)]
+arguments = re.search(r"@main\((.*?)\) ->", Path(mlir).read_text())[1]
+x, *w = ([int(n) for n in dims.split("x")[:-1]] for dims in re.findall(r"tensor<((?:\d+x)*)", arguments))
+point = (*x, w[0][1]) if rule.elements is matmul else (*x, w[0][0]) if rule.elements is conv else tuple(x)
+with Path(calls).open("a") as log:
+    print(point, file=log)
+    luck = random.Random(f"{seed} {log.tell()}").random()
+if rule.other and rule.other(*point):
+    sys.exit("error: another bug")
+if rule.fails(*point) and luck < rule.rate:
+    sys.exit("error: the bug" + ("; needs {} of {}".format(*rule.says(*point)) if rule.says else ""))
