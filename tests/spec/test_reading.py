@@ -70,6 +70,8 @@ def test_a_spec_as_people_type_it_is_the_clean_case(tmp_path, typed):
             ("compile", "options"),
             {"a": "no", "b": "010", "c": True},
         ),
+        ("op: GroupNorm(2, 4)", ("op",), {"constructor": "nn.GroupNorm(2, 4)"}),
+        ("op: nn.GroupNorm(2, 4)(x)", ("op",), {"call": "nn.GroupNorm(2, 4)(x)"}),
         (
             "op:\n  constructor: (conv1): Conv2d(3, 8, kernel_size=(3, 3), padding_mode=reflect)",
             ("op", "constructor"),

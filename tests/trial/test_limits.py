@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 import opspec
-from helpers import OPSPEC, SPECS, calls, cli, cli_json, compiler, write_spec
+from helpers import OPSPEC, SPECS, calls, cli, cli_json, compiler, need, write_spec
 from opspec.jobs.experiment import Experiment
 from opspec.jobs.lab import Lab
 from opspec.trial.machine import Machine
@@ -74,6 +74,12 @@ def test_running_out_of_memory_is_no_bug(tmp_path):
         ({"op": "F.dropout(x)", "compile": {"mode": "lazy"}}, "inconclusive", "other values on each run"),
         ({"op": "x @ torch.ones(100, 2)", "compile": {"mode": "lazy"}}, "invalid", "device=x.device"),
         ({"op": "x @ x", "compile": {"mode": "lazy"}}, "invalid", "cannot be multiplied"),
+        ({"op": "x.shape[0]", "compile": {"mode": "lazy"}}, "invalid", "returns no tensor"),
+        ({"op": "x.cumsum(0).cpu()", "target": "iree"}, "inconclusive", "must return tensors"),
+        ({"op": "torch.median(x)", "target": "tt"}, "inconclusive", "reads values"),
+        ({"op": "x * x.max().item()", "target": "tt"}, "inconclusive", "reads values"),
+        ({"op": "x @ torch.ones(100, 2)", "target": "tt"}, "invalid", "device=x.device"),
+        ({"framework": "jax", "op": "None", "target": {"command": "cat"}}, "invalid", "returns no tensor"),
         ({"op": "x @ x", "target": "eager"}, "invalid", "the reference rejects"),
         ({"framework": "jax", "op": "x[x > 0]"}, "inconclusive", "did not reach the compiler"),
         ({"framework": "jax", "compile": {"device": "tpu"}}, "unavailable", "compile.device"),
@@ -83,8 +89,30 @@ def test_running_out_of_memory_is_no_bug(tmp_path):
     ids=str,
 )
 def test_what_says_nothing_of_the_target(tmp_path, keys, verdict, words):
+    need(keys.get("target"))
     result = opspec.run(write_spec(tmp_path, **{"framework": "torch"} | keys))
     assert (result.verdict, words in result.reason) == (verdict, True), result
+
+
+@pytest.mark.parametrize("framework", ["torch", "jax"])
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"target": "iree", "dtype": "complex64"},
+        {"target": "iree", "dtype": "float8_e4m3fn"},
+        {"target": "iree", "inputs": {"x": [0, 4]}},
+        {"target": "xla", "dtype": "float8_e5m2"},
+        {"target": "xla", "op": "x + x, 3"},
+        {"target": "tt", "op": "y, x + x", "inputs": {"x": [4], "y": [3]}, "compile": {"device": "compile-only"}},
+    ],
+    ids=str,
+)  # fmt: skip
+def test_unusual_inputs_and_results_are_no_finding(tmp_path, framework, keys):
+    need(keys["target"])
+    result = opspec.run(
+        write_spec(tmp_path, **{"framework": framework, "op": "x + x", "expect": "pass"} | keys)
+    )
+    assert result.verdict == "passed", result
 
 
 def test_an_interpreter_without_the_framework_gets_the_cure(tmp_path):

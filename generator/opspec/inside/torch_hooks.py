@@ -20,9 +20,10 @@ def bypassed(variables: dict[str, Any], compiled: bool) -> str | None:
     """Why a pass says nothing of the compiler, if so."""
     if compiled:
         counters = torch._dynamo.utils.counters
+        cure = "; try compile.mode: lazy" if "torch_xla" in variables else ""
         for reason in (*counters["graph_break"], *counters["unimplemented"]):
             if "Tensor.item()" not in reason.partition("\n")[0]:  # reads a result; leaves out no op
-                return f"torch.compile left part of it to eager mode: {reason.splitlines()[0]}"
+                return f"torch.compile left part of it to eager mode: {reason.splitlines()[0]}{cure}"
         if not counters["stats"]["unique_graphs"]:
             return "torch.compile found no graph in it"
     if "torch_xla" in variables and (ops := variables["torch_xla"]._XLAC._get_executed_fallback_ops()):
@@ -69,4 +70,4 @@ def arrays(result: Any) -> list[Any]:
 
 
 def scale(tensor: Any, factors: Any) -> Any:
-    return (tensor * torch.as_tensor(factors)).to(tensor.dtype)
+    return (torch.as_tensor(arrays(tensor)[0]) * torch.as_tensor(factors)).to(tensor.dtype)

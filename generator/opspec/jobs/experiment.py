@@ -160,6 +160,11 @@ class Experiment:
         if seen.finding and seen.finding.kind == "timeout":
             seen = self.observe(spec, fresh=True, timeout=_TIMEOUT_FACTOR * case.timeout)
         seen = self.with_validity(spec, seen)
+        found = self.measure(spec) if seen.clean and case.call else None
+        if isinstance(found, Measure) and not found.outputs:
+            return replace(
+                seen, obstacle=Obstacle("invalid", "the op returns no tensor, so nothing is tested")
+            )
         return self.with_control(spec, seen) if control else seen
 
     def confirm(self, spec: Spec, first: Observation | None) -> Observation:
@@ -206,7 +211,9 @@ class Experiment:
     def measure(self, spec: Spec, thorough: bool = False) -> Measure | Obstacle:
         if spec.data["framework"] == "mlir":
             valid = mlir_input.reshaped(self.lab, spec)
-            return Measure(0, []) if valid else Obstacle("invalid", "MLIR's verifier rejects these shapes")
+            return (
+                validity.UNMEASURED if valid else Obstacle("invalid", "MLIR's verifier rejects these shapes")
+            )
         found = validity.measure(self.lab, bind(self.finished(spec)), thorough)
         return (
             self.measure(spec, thorough)

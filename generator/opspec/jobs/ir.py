@@ -8,7 +8,7 @@ from opspec.errors import OpspecError, Unavailable
 from opspec.jobs import tenstorrent, xla_dump
 from opspec.jobs.export import export
 from opspec.jobs.lab import Lab
-from opspec.verdict.observation import Observation
+from opspec.verdict.observation import NOT_REACHED, Observation
 
 STAGES = {
     "stablehlo": "StableHLO",
@@ -70,9 +70,8 @@ def _none(lab: Lab, front: str, seen: Observation) -> Ir:
     if seen.obstacle and seen.failure.stage == "build":
         raise OpspecError(seen.obstacle.reason)
     why = f"{_versions(lab, front)} fails before any IR exists"
-    return Ir(
-        f"// No StableHLO: {why}\n// {seen.failure.signature}\n", f"no MLIR: {why} ({seen.failure.headline})"
-    )
+    detail = seen.obstacle.reason.removeprefix(f"{NOT_REACHED}: ") if seen.obstacle else seen.failure.headline
+    return Ir(f"// No StableHLO: {why}\n// {seen.failure.signature}\n", f"no MLIR: {why} ({detail})")
 
 
 def _versions(lab: Lab, part: str) -> str:

@@ -13,7 +13,7 @@ from opspec.jobs.lab import Lab
 from opspec.render.script import Script
 from opspec.render.targets import tt
 from opspec.trial.toolchain import cache_folder, installed
-from opspec.verdict.observation import Observation, Obstacle, observe
+from opspec.verdict.observation import NOT_REACHED, Observation, Obstacle, observe
 
 CARDS = Path("/dev/tenstorrent")
 NO_PLUGIN = (
@@ -55,20 +55,19 @@ def stand_in(lab: Lab, case: Case, where: Site, until: str | None = None) -> Scr
         )
     exported = export(lab, case)
     if isinstance(exported, Observation):
-        failure, obstacle = exported.failure, exported.obstacle
-        # On a card too, torch_xla lowers the op first, and its errors are the toolchain's.
-        if (
-            failure
-            and failure.stage == "trace"
-            and case.framework == "torch"
-            and "memory limit" not in str(obstacle)
-        ):
-            failure, obstacle = replace(failure, stage="compile"), None
-        return replace(exported, ran_on=f"tt:{mode}", failure=failure, obstacle=obstacle)
+        if case.framework == "torch" and exported.failure and _is_lowering_error(exported):
+            exported = replace(exported, failure=replace(exported.failure, stage="compile"), obstacle=None)
+        return replace(exported, ran_on=f"tt:{mode}")
     marked = lab.value(
         "stablehlo.mark_arguments", str(where.python), text=exported.mlir, roles=exported.roles
     )
     return tt.stand_in(case, marked["mlir"], marked["arguments"], mode, where.python)
+
+
+def _is_lowering_error(seen: Observation) -> bool:
+    """On a card too, torch_xla lowers the op first, and its errors are the toolchain's."""
+    reason = seen.obstacle.reason if seen.obstacle else ""
+    return reason.startswith(NOT_REACHED) and "AssertionError" not in reason
 
 
 def stages(lab: Lab, case: Case, through_ttnn: bool = False) -> tuple[dict[str, str], Observation]:

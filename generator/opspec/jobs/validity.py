@@ -20,6 +20,9 @@ class Measure(NamedTuple):
     outputs: list[list[int]]
 
 
+UNMEASURED = Measure(0, [[]])  # valid as far as is known, and taken to give one number
+
+
 def measure(lab: Lab, case: Case, thorough: bool = False) -> Measure | Obstacle:
     """On shapes alone, which filters; then on the CPU, which decides, if the case is small enough."""
     case = replace(case, reference=None)
@@ -28,7 +31,7 @@ def measure(lab: Lab, case: Case, thorough: bool = False) -> Measure | Obstacle:
     if isinstance(found, Obstacle):
         if not _NEEDS_VALUES.search(found.reason):
             return found
-        return _ask(lab, case, abstract=False) if elements <= _AFFORDABLE else Measure(0, [])
+        return _ask(lab, case, abstract=False) if elements <= _AFFORDABLE else UNMEASURED
     elements += found.parameters + sum(map(math.prod, found.outputs))
     limit = _AFFORDABLE if thorough else 0 if case.module_path else _CHEAP
     if case.framework == "jax" or elements > limit:  # tracing makes every check that running does

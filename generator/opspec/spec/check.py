@@ -23,6 +23,7 @@ from opspec.spec.model import Key, Spec
 
 TARGETS = ("xla", "tt", "inductor", "eager", "iree", "torq")
 CODE_KEYS: tuple[Key, ...] = (("op", "constructor"), ("op", "call"), ("reference",))
+_LAYER = re.compile(r"\s*(?:\(\w+\):\s*)?(?:\w+\.)*[A-Z]\w*\(")
 
 
 def normalise(spec: Spec) -> Spec:
@@ -34,7 +35,7 @@ def normalise(spec: Spec) -> Spec:
 def _short_forms(spec: Spec) -> dict[Key, Any]:
     changes: dict[Key, Any] = {}
     if isinstance(op := spec.data["op"], str):
-        changes["op",] = {"mlir" if spec.data["framework"] == "mlir" else "call": op}
+        changes["op",] = {_meaning(spec, op): op}
     for key in (("imports",), ("where",), ("op", "module_path")):
         if isinstance(value := spec.get(*key), str):
             changes[key] = [value]
@@ -44,6 +45,14 @@ def _short_forms(spec: Spec) -> dict[Key, Any]:
     if "dtype" in spec.data:
         changes["dtype",] = checked_dtype(spec, ("dtype",), spec.data["dtype"])
     return changes
+
+
+def _meaning(spec: Spec, op: str) -> str:
+    """The key that a string `op:` is short for. A layer that uses no input can only be a constructor."""
+    if spec.data["framework"] == "mlir":
+        return "mlir"
+    uses_input = set(re.findall(r"\w+\b(?!=)", op)) & set(spec.data.get("inputs", ()))
+    return "constructor" if _LAYER.match(op) and not uses_input else "call"
 
 
 def _dims(spec: Spec) -> dict[Key, Any]:

@@ -20,6 +20,14 @@ _TWO_DEVICES = re.compile(
     r"not an XLA tensor|Got: torch\.\w+Tensor"
     r"|Expected all tensors (?:to be on the same|in the given list)|two different devices"
 )
+_TOOL_MISUSED = re.compile(
+    r"parsing function inputs|input list and function mismatch|input\d+ element type mismatch"
+)
+_READS_VALUES = (
+    "the op cannot be traced on shapes alone; it probably reads values, as .item(), .cpu() and"
+    " the ops that torch_xla runs on the CPU do"
+)
+NOT_REACHED = "the op did not reach the compiler"
 LACKS_DTYPE = re.compile(
     r"not implemented for '(?:BFloat16|Half|Float8\w*)'|Unsupported dtype (?:BFloat16|Half|b?float16)"
 )
@@ -92,7 +100,7 @@ def observe(script: Script, outcome: Outcome) -> Observation:
 def _obstacle(script: Script, failure: Failure | None, outcome: Outcome) -> Obstacle | None:
     found = outcome.value.get("found") if outcome.value else None
     if not failure:
-        return Obstacle("inconclusive", f"the op did not reach the compiler: {found}") if found else None
+        return Obstacle("inconclusive", f"{NOT_REACHED}: {found}") if found else None
     if outcome.limit == "memory":
         return Obstacle("inconclusive", "the trial passed opspec's memory limit; see --memory")
     if failure.signal == "SIGKILL":
@@ -111,10 +119,14 @@ def _obstacle(script: Script, failure: Failure | None, outcome: Outcome) -> Obst
                 "inconclusive", f"the {failure.stage} failed before the target ran: {failure.headline}"
             )
         return Obstacle("invalid", f"the reference rejects the case: {failure.headline}")
-    if failure.stage == "trace":
-        return Obstacle("inconclusive", f"the op did not reach the compiler: {failure.headline}")
     if _TWO_DEVICES.search(failure.text):
         return Obstacle("invalid", "the call makes a tensor on the CPU; pass device=x.device where it does")
+    if failure.stage == "trace":
+        reads = "placeholder(" in script.text and (failure.signal or "HasValue()" in failure.text)
+        return Obstacle("inconclusive", _READS_VALUES if reads else f"{NOT_REACHED}: {failure.headline}")
+    raised_itself = script.tools and failure.stage != "compare" and 'File "repro.py"' in outcome.output
+    if raised_itself or _TOOL_MISUSED.search(failure.text):
+        return Obstacle("inconclusive", f"the script failed in driving the tool: {failure.headline}")
     if failure.kind == "values" and found:
         return Obstacle("inconclusive", found)
     if failure.stage == "compare" and failure.kind not in ("values", "shape", "dtype"):

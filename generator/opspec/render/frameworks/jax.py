@@ -157,7 +157,9 @@ class Jax(Framework):
         self.script.stage("trace", *lines)
 
     def check_lines(self, pcc: float | None) -> list[str]:
-        lines = ["got, want = np.asarray(got), np.asarray(want)", *self.form_checks()]
+        # A Python or NumPy number in the result has 64 bits until it has passed through jit.
+        want = "np.asarray(want, jnp.result_type(want))" if self.checks_dtype else "np.asarray(want)"
+        lines = [f"got, want = np.asarray(got), {want}", *self.form_checks()]
         widen = "got, want = (a.astype(np.promote_types(a.dtype, float)) for a in (got, want))"
         assert_close = "np.testing.assert_allclose(got, want, {})"
         if pcc is None and not self.given_tolerance:

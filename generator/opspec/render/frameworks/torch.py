@@ -7,6 +7,7 @@ from opspec.render.frameworks.base import Form, Framework, attribute_path, pcc_a
 from opspec.render.source import call, function, literal
 from opspec.spec.dtypes import is_float, is_inexact
 
+_NOT_ON_DEVICE = "the op must return tensors, on the device"
 _TENSORS = """
     def tensors(result):
         return [leaf for leaf in tree_leaves(result) if torch.is_tensor(leaf)]
@@ -25,7 +26,7 @@ _GRADIENTS = """
 
 class Torch(Framework):
     to_bytes = "array.cpu().flatten().view(torch.uint8).numpy().tobytes()"
-    from_file = "torch.from_numpy(np.fromfile(path, np.uint8)).view(result.dtype).reshape(result.shape)"
+    from_file = "torch.from_file(str(path), size=result.numel(), dtype=result.dtype).view(result.shape)"
     leaves = "tensors"
     differentiated = ""  # with `grad`, the function inside `self.function`
 
@@ -78,8 +79,10 @@ class Torch(Framework):
     def _input(self, item: Input, form: Form) -> str:
         shape, dtype = literal(item.shape), f"torch.{item.dtype}"
         if form == "placeholder":
-            # torch_xla cannot shard a placeholder.
+            # torch_xla cannot shard a placeholder, and has none of float8.
             empty = f"torch.zeros({shape}, dtype={dtype})"
+            if "float8" in item.dtype and not self.case.mesh:
+                return f"{empty}.to(torch_xla.device())"
             return empty if self.case.mesh else f"placeholder({shape}, {dtype})"
         text = (
             f'torch.empty({shape}, dtype={dtype}, device="meta")' if form == "abstract" else self._fill(item)
@@ -183,6 +186,9 @@ class Torch(Framework):
         self.script.define(_TENSORS)
         moved = self.move_to("torch_xla.device()") if form == "real" or self.case.mesh else []
         lines = self.run(f"results = tensors({call(self.function, *self.arguments)})")
+        lines.append(f"assert results and all(t.is_xla for t in results), {literal(_NOT_ON_DEVICE)}")
+        if not moved:
+            lines.append("results = [t.clone() for t in results]  # or a returned input is left out")
         lines += [*self.shard_result("results"), "mlir = xm.get_stablehlo(results)"]
         if form == "real":
             lines.append("_, arguments = torch_xla._XLAC._get_tensors_xla_device_data_node(results)")
@@ -194,6 +200,8 @@ class Torch(Framework):
 
     def check_lines(self, pcc: float | None) -> list[str]:
         lines = [] if self.checks_dtype else ["want = want.to(got.dtype)"]
+        if "float8" in f"{self.case.inputs} {self.case.call}":  # torch compares it only bit by bit
+            lines.append("got, want = (t.cpu().float() if t.itemsize == 1 else t for t in (got, want))")
         assert_close = "torch.testing.assert_close(got.cpu(), want, {}, equal_nan=True)"
         if self.given_tolerance:
             lines.append(assert_close.format(self.given_tolerance))

@@ -18,9 +18,14 @@ _INPUT_FLAG = """
     def input_flag(array, path):
         path.write_bytes({to_bytes})
         dtype = str(array.dtype).removeprefix("torch.")
-        dtype = dtype.replace("float", "f").replace("int", "i").replace("bool", "i1")
+        dtype = dtype.replace("float", "f").replace("int", "i").replace("bool", "i1"){more}
         return f"--input={{'x'.join([*map(str, array.shape), dtype])}}=@{{path}}"
 """
+_RARE_DTYPES = {  # as iree-run-module spells them, after the replacements above
+    "complex": '.replace("complex", "cf")',
+    "float8_e4m3fn": '.replace("_e4m3fn", "E4M3FN")',
+    "float8_e5m2": '.replace("_e5m2", "E5M2")',
+}
 
 
 class Iree(Target):
@@ -63,7 +68,9 @@ class Iree(Target):
         framework.reference()
         framework.export("real")
         script.define(RUN)
-        script.define(_INPUT_FLAG.format(to_bytes=framework.to_bytes))
+        dtypes = " ".join([case.dtype, *(item.dtype for item in case.inputs)])
+        more = "".join(text for name, text in _RARE_DTYPES.items() if name in dtypes)
+        script.define(_INPUT_FLAG.format(to_bytes=framework.to_bytes, more=more))
         compiler, runner = map(literal, self.tools)
         script.stage(
             "compile",
