@@ -80,6 +80,14 @@ def test_values_that_the_failure_needs_are_saved_beside_it(tmp_path):
     assert list((tmp_path / "out").glob("*.pt"))
 
 
+def test_wrong_values_that_the_models_rounding_hides(tmp_path):
+    call = "h = F.interpolate(x, scale_factor=0.5, mode='bilinear')\n(h * 1000).sin()"
+    keys = {"framework": "torch", "inputs": {"x": [1, 2, 7, 7]}, "dtype": "bf16", "compile": {"mode": "lazy"}}
+    spec = write_spec(tmp_path, op=call, **keys)
+    assert "rounding noise" in opspec.run(spec).reason
+    assert opspec.isolate(spec, tmp_path / "out").spec.get("op", "call").startswith("F.interpolate(x")
+
+
 def test_it_says_so_if_nothing_smaller_fails(tmp_path):
     spec = write_spec(
         tmp_path, op="jnp.sin(x)", target=compiler(tmp_path, "'sine' in text and fail('no sine')")

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import opspec
-from helpers import SPECS, cli, need
+from helpers import SPECS, cli, need, write_spec
 
 POOL = """\
  RuntimeTTNN |    DEBUG | Executing operation: %2 = "ttnn.relu"(%1) : (tensor<1x1x800x16xbf16, #l>) -> tensor<1x1x800x16xbf16, #l> loc("max.1")
@@ -118,6 +118,14 @@ def test_the_draft_of_a_real_log_reproduces(tmp_path, name):
     drafted = opspec.parse(draft(tmp_path, opspec.run(spec).log).text)
     assert drafted.shapes == spec.shapes
     assert opspec.run(drafted).verdict == "reproduced"
+
+
+@pytest.mark.parametrize("op", ["jnp.linalg.cholesky(x)", "jnp.linalg.eigh(x)"])
+def test_a_custom_call_is_cut_out_only_if_it_just_computes(tmp_path, op):
+    need("iree")
+    log = opspec.run(write_spec(tmp_path, op=op, inputs={"x": [8, 8]}, target="iree")).log
+    assert opspec.run(opspec.parse(draft(tmp_path, log).text)).verdict == "reproduced"
+    assert draft(tmp_path, log.replace("lapack_", "xla_python_callback_")).data["op"] == {"call": "?"}
 
 
 def test_the_draft_of_a_real_debug_log_of_tt_reproduces(tmp_path):

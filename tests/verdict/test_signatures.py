@@ -95,3 +95,8 @@ def test_without_a_card_only_a_compile_error_can_be_gone(expect, verdict):
 
 def test_exit_codes_rank():
     assert [worst(codes) for codes in ([], [0, 3], [3, 1], [1, 2, 3])] == [0, 3, 1, 2]
+
+
+def test_a_module_that_is_only_compiled_is_not_fixed_at_run_time():
+    assert judge(Expect(signal="SIGSEGV"), Observation("iree:compile-only"))[0] == "inconclusive"
+    assert judge(Expect(error="failed to legalize"), Observation("iree:compile-only"))[0] == "passed"

@@ -37,9 +37,12 @@ def isolate(
         experiment = Experiment(lab, spec)
         progress("running the whole model")
         first, expect = experiment.examine(experiment.spec), bind(spec).expect
-        if not first.finding or not (expect.passes or matches(expect, first.finding)):
-            result = Result.of(spec, first)
-            return replace(result, exit_code=result.exit_code or 1)
+        result = Result.of(spec, first)
+        nothing = replace(result, exit_code=result.exit_code or 1)
+        # A deep model's own rounding can hide one op's wrong values, which stand out once it runs alone.
+        failure = first.failure if first.failure and first.failure.kind == "values" else first.finding
+        if not failure or not (expect.passes or matches(expect, failure)):
+            return nothing
         isolator = _Isolator(experiment, first, progress)
         parts = isolator.torch_parts(captures) if spec.data["framework"] == "torch" else isolator.mlir_parts()
         whole = experiment.spec
@@ -48,6 +51,8 @@ def isolate(
             seen = experiment.confirm(part, first)
             if confirmed := isolator.is_same(seen):
                 break
+        if part is whole and not first.finding:  # alone, its script cannot tell noise from a bug
+            return nothing
         finding = findings.write(
             experiment,
             whole,

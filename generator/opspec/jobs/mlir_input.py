@@ -1,5 +1,6 @@
 """`framework: mlir`: reads the text with MLIR's own parser, drops its ops, and gives it other shapes."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
@@ -18,6 +19,8 @@ def resolve(lab: Lab, spec: Spec) -> Spec:
     outcome = lab.call("stablehlo.read", text=case.mlir, flatten=case.flatten_tuples)
     if outcome.status or "error" in outcome.value:
         problem = outcome.output.strip().partition("\n")[0] if outcome.status else outcome.value["error"]
+        if re.search(r"'mhlo\.(fusion|copy|bitcast)'", problem):
+            problem = "it is optimised HLO; give the dump from before the optimisations"
         raise spec.error(("op", "mlir"), f"cannot read the module: {problem}")
     arguments, given = outcome.value["arguments"], spec.data.get("inputs", {})
     if given and len(given) != len(arguments):

@@ -47,8 +47,8 @@ class Result:
     def status(self) -> str:
         """The verdict in the words of a regression suite."""
         if self.verdict == "passed":
-            without_card = self.ran_on in ("tt:mock", "tt:compile-only")
-            return "compiles" if without_card else "passing" if self.expects_pass else "fixed"
+            has_run = not (self.ran_on or "").endswith((":mock", ":compile-only"))
+            return "compiles" if not has_run else "passing" if self.expects_pass else "fixed"
         different = "newly failing" if self.expects_pass else "failing differently"
         return {"reproduced": "still failing", "different": different}.get(self.verdict, self.verdict)
 

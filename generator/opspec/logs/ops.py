@@ -10,6 +10,11 @@ _START = re.compile(r'\s*(?:(%[^=]*?) = )?"?([a-z_]+\.[\w.]+)"?(?=[\s(]|$)')
 _TENSOR = re.compile(r"tensor<((?:\d{1,12}x)*)(complex<\w+>|\w+)")
 _VALUE = re.compile(r"%[\w.#-]*\w")
 _LOCATION = re.compile(r"\s*loc\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)")
+# A custom call runs whatever is registered under its name, so only those that just compute are cut out.
+_PURE_CALL = re.compile(
+    r'custom_call(?: @|"\([^()]*\) <?\{(?:\w+ = (?:""|[\w :]+), )*call_target_name = ")'
+    r'(?:(?:mhlo|chlo|stablehlo)\.\w+|lapack_\w+_ffi|Resize\w+|(?:Approx)?TopK|Qr|Eigh|LuDecomposition)[("]'
+)
 # Ops that only arrange data: a failure is rarely theirs, and a weight passes through them.
 PLUMBING = {
     "constant", "reshape", "broadcast_in_dim", "broadcast", "transpose", "permute", "reverse", "convert",
@@ -148,11 +153,9 @@ class Module:
 
 def cut_out(op: Op) -> str | None:
     """A module that holds only this op."""
-    if (
-        not re.match(r"(stablehlo|chlo|mhlo)\.", op.name)
-        or op.kind == "custom_call"
-        or not (op.is_whole and op.outputs)
-    ):
+    if not re.match(r"(stablehlo|chlo|mhlo)\.", op.name) or not (op.is_whole and op.outputs):
+        return None
+    if op.text.count("custom_call") != len(_PURE_CALL.findall(op.text)):
         return None
     arguments = ", ".join(
         f"{value}: {tensor.mlir}" for value, tensor in dict(zip(op.operands, op.inputs, strict=False)).items()

@@ -32,6 +32,7 @@ _IMPORTS = {
     "P": "from jax.sharding import PartitionSpec as P",
     "Format": "from jax.experimental.layout import Format",
     "Layout": "from jax.experimental.layout import Layout",
+    "_lapack": "from jaxlib.cpu import _lapack",
     "xla_client": "from jaxlib import xla_client",
 }
 _PUBLIC = ("torch", "torch_xla", "jax", "numpy", "flax", "safetensors", "transformers", "diffusers", "scipy")

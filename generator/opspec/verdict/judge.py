@@ -40,9 +40,12 @@ def judge(expect: Expect, seen: Observation) -> tuple[str, str]:
         return seen.obstacle
     if seen.failure:
         return ("reproduced" if matches(expect, seen.failure) else "different"), seen.aside
-    if not seen.without_card:
+    if seen.without_card:
+        reason = "; ".join(filter(None, ["it compiles", seen.aside, _NO_CARD]))
+    elif seen.ran_on.endswith(":compile-only"):
+        reason = "it compiles; a module that returns a tuple is not run, so set op.flatten_tuples"
+    else:
         return "passed", ""
-    reason = "; ".join(filter(None, ["it compiles", seen.aside, _NO_CARD]))
     of_compiler = expect.has_text and _OF_THE_COMPILER.search(expect.error or expect.regex or "")
     return ("passed" if expect.passes or of_compiler else "inconclusive"), reason
 

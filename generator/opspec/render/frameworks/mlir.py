@@ -24,6 +24,10 @@ class Mlir(Jax):
         if any(f"{kind}64>" in (self.case.mlir or "") for kind in ("xf", "<f")):
             self.script.env["JAX_ENABLE_X64"] = "1"
         self.script.add(f"mlir = {long_string(chr(10) + (self.case.mlir or '').strip() + chr(10))}")
+        if "lapack_" in (self.case.mlir or ""):
+            self.script.add(
+                "_lapack.initialize()  # jax does this when it lowers; without it the call crashes"
+            )
         self.make_inputs(form)
 
     def reference(self) -> None:

@@ -34,7 +34,7 @@ def repro(case: Case, home: Path | None = None) -> Script:
     """The script that users get, and that every trial runs."""
     framework = _begin(case, home)
     TARGETS[case.target].write(framework)
-    if case.returns_tuple:
+    if case.returns_tuple and case.target != "command":
         return replace(framework.script.ending_at("compile"), ran_on=f"{case.target}:compile-only")
     return framework.script
 
