@@ -1,5 +1,5 @@
 # /// script
-# dependencies = ["iree-base-compiler", "iree-base-runtime", "numpy", "torch", "torch_xla"]
+# dependencies = ["iree-base-compiler", "iree-base-runtime", "torch", "torch_xla"]
 # ///
 
 """torch_xla writes erf as a custom call, which IREE does not know."""
@@ -14,7 +14,6 @@ from signal import raise_signal
 
 os.environ["PJRT_DEVICE"] = "CPU"
 
-import numpy as np
 import torch
 import torch_xla
 import torch_xla.core.xla_model as xm
@@ -71,6 +70,7 @@ op = op.to(device)
 x = x.to(device)
 with torch.no_grad():
     results = tensors(op(x))
+assert results and all(t.is_xla for t in results), "the op must return tensors, on the device"
 mlir = xm.get_stablehlo(results)
 _, arguments = torch_xla._XLAC._get_tensors_xla_device_data_node(results)
 
@@ -90,7 +90,7 @@ paths = [folder / f"result{n}.bin" for n in range(len(results))]
 flags = [input_flag(array, folder / f"argument{n}.bin") for n, array in enumerate(arguments)]
 flags += [f"--output=@{path}" for path in paths]
 run("iree-run-module", "--module=minimal.vmfb", "--function=main", *flags, cwd=folder)
-actual = [torch.from_numpy(np.fromfile(path, np.uint8)).view(result.dtype).reshape(result.shape) for path, result in zip(paths, results, strict=True)]
+actual = [torch.from_file(str(path), size=result.numel(), dtype=result.dtype).view(result.shape) for path, result in zip(paths, results, strict=True)]
 shutil.rmtree(folder)
 
 print("--- compare ---", flush=True)

@@ -18,7 +18,7 @@ from jax.sharding import PartitionSpec as P
 
 
 def check(got, want):
-    got, want = np.asarray(got), np.asarray(want)
+    got, want = np.asarray(got), np.asarray(want, jnp.result_type(want))
     assert got.shape == want.shape, f"shape {got.shape}, expected {want.shape}"
     assert got.dtype == want.dtype, f"dtype {got.dtype}, expected {want.dtype}"
     rtol = atol = 0

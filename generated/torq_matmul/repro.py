@@ -1,5 +1,5 @@
 # /// script
-# dependencies = ["numpy", "torch", "torch_xla", "torq-compiler", "torq-runtime"]
+# dependencies = ["torch", "torch_xla", "torq-compiler", "torq-runtime"]
 # ///
 
 """A control: a torch matmul on Torq's simulator."""
@@ -14,7 +14,6 @@ from signal import raise_signal
 
 os.environ["PJRT_DEVICE"] = "CPU"
 
-import numpy as np
 import torch
 import torch_xla
 import torch_xla.core.xla_model as xm
@@ -72,6 +71,7 @@ device = torch_xla.device()
 x = x.to(device)
 y = y.to(device)
 results = tensors(op(x, y))
+assert results and all(t.is_xla for t in results), "the op must return tensors, on the device"
 mlir = xm.get_stablehlo(results)
 _, arguments = torch_xla._XLAC._get_tensors_xla_device_data_node(results)
 
@@ -88,7 +88,7 @@ paths = [folder / f"result{n}.bin" for n in range(len(results))]
 flags = [input_flag(array, folder / f"argument{n}.bin") for n, array in enumerate(arguments)]
 flags += [f"--output=@{path}" for path in paths]
 run("torq-run-module", "--module=minimal.vmfb", "--function=main", *flags, cwd=folder)
-actual = [torch.from_numpy(np.fromfile(path, np.uint8)).view(result.dtype).reshape(result.shape) for path, result in zip(paths, results, strict=True)]
+actual = [torch.from_file(str(path), size=result.numel(), dtype=result.dtype).view(result.shape) for path, result in zip(paths, results, strict=True)]
 shutil.rmtree(folder)
 
 print("--- compare ---", flush=True)

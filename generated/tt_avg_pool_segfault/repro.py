@@ -14,7 +14,7 @@ from flax import nnx
 
 
 def check(got, want):
-    got, want = np.asarray(got), np.asarray(want)
+    got, want = np.asarray(got), np.asarray(want, jnp.result_type(want))
     assert got.shape == want.shape, f"shape {got.shape}, expected {want.shape}"
     assert got.dtype == want.dtype, f"dtype {got.dtype}, expected {want.dtype}"
     got, want = (a.astype(np.promote_types(a.dtype, float)) for a in (got, want))

@@ -40,7 +40,7 @@ def input_flag(array, path):
 
 
 def check(got, want):
-    got, want = np.asarray(got), np.asarray(want)
+    got, want = np.asarray(got), np.asarray(want, jnp.result_type(want))
     assert got.shape == want.shape, f"shape {got.shape}, expected {want.shape}"
     assert got.dtype == want.dtype, f"dtype {got.dtype}, expected {want.dtype}"
     rtol = atol = 0

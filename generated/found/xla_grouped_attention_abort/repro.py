@@ -14,7 +14,7 @@ import numpy as np
 
 
 def check(got, want):
-    got, want = np.asarray(got), np.asarray(want)
+    got, want = np.asarray(got), np.asarray(want, jnp.result_type(want))
     assert got.shape == want.shape, f"shape {got.shape}, expected {want.shape}"
     assert got.dtype == want.dtype, f"dtype {got.dtype}, expected {want.dtype}"
     rtol = atol = 0
