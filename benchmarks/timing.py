@@ -106,7 +106,8 @@ def minimize(folder):
 
 
 def slow_trials(folder):
-    for name in ("inductor_bilinear_small", "inductor_conv1d_mono", "iree_top_k", "torq_matmul_long_k"):
+    names = ("inductor_bilinear_small", "inductor_conv1d_mono", "iree_top_k", "torq_matmul_long_k")
+    for name in (*names, "torq_matmul_lram", "tt_conv_transpose3d"):
         path, times = SPECS / f"{name}.yaml", []
         peer = [sys.executable, "-c", f"import timing; timing.warm_hypothesis({str(path)!r})"]
         for words in ([OPSPEC, "minimize", path, "--out", folder / name], peer):

@@ -23,6 +23,7 @@ _TWO_DEVICES = re.compile(
 _TOOL_MISUSED = re.compile(
     r"parsing function inputs|input list and function mismatch|input\d+ element type mismatch"
 )
+_NO_BUFFER = re.compile(r"HasValue\(\)|buffer is null|^SIGSEGV$")
 _READS_VALUES = (
     "the op cannot be traced on shapes alone; it probably reads values, as .item(), .cpu() and"
     " the ops that torch_xla runs on the CPU do"
@@ -122,7 +123,7 @@ def _obstacle(script: Script, failure: Failure | None, outcome: Outcome) -> Obst
     if _TWO_DEVICES.search(failure.text):
         return Obstacle("invalid", "the call makes a tensor on the CPU; pass device=x.device where it does")
     if failure.stage == "trace":
-        reads = "placeholder(" in script.text and (failure.signal or "HasValue()" in failure.text)
+        reads = "placeholder(" in script.text and _NO_BUFFER.search(failure.text or failure.signature)
         return Obstacle("inconclusive", _READS_VALUES if reads else f"{NOT_REACHED}: {failure.headline}")
     raised_itself = script.tools and failure.stage != "compare" and 'File "repro.py"' in outcome.output
     if raised_itself or _TOOL_MISUSED.search(failure.text):
