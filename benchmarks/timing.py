@@ -1,6 +1,6 @@
 """Wall times, each beside its alternative. Run them alone on an idle machine.
 
-python benchmarks/timing.py [trial startup minimize slow_trials corpus draft memory isolate]
+python benchmarks/timing.py [trial startup interfaces minimize slow_trials corpus draft memory isolate]
 """
 
 import os
@@ -75,6 +75,23 @@ def trial(folder):
 def startup(folder):
     print(f"--help: {command(OPSPEC, '--help', repeats=9):.2f} s")
     print(f"validate: {command(OPSPEC, 'validate', SPECS / 'xla_group_norm.yaml', repeats=9):.2f} s")
+
+
+def interfaces(folder):
+    """Each job on a small and a model-sized input: as a command, and as a second call from Python."""
+    for shape in ([2, 16], [2048, 4096]):
+        path = folder / f"{shape[0]}.yaml"
+        path.write_text(
+            f"framework: jax\nop: x / 3.0\ninputs: {{x: {shape}}}\n"
+            "reference: np.asarray(x) / np.float32(3.0)\ntolerance: {atol: 0}\n"
+        )
+        for job in ("validate", "run", "generate", "minimize", "explain"):
+            has_out = job not in ("validate", "run")
+            whole = command(OPSPEC, job, path, *["--out", folder / f"{job}{shape[0]}"] * has_out)
+            outs = ({"out": folder / f"{job}{shape[0]}-{n}"} if has_out else {} for n in range(2))
+            _, warm = (seconds(lambda _, j=job, p=path, o=out: getattr(opspec, j)(p, **o)) for out in outs)
+            print(f"{job} {shape}: command {whole:.2f} s, Python {warm:.3f} s")
+    print(f"doctor: {command(OPSPEC, 'doctor'):.0f} s")
 
 
 def warm_hypothesis(path):
@@ -230,7 +247,9 @@ def isolate(folder):
         )
 
 
-BENCHMARKS = {f.__name__: f for f in (trial, startup, minimize, slow_trials, corpus, draft, memory, isolate)}
+BENCHMARKS = {
+    f.__name__: f for f in (trial, startup, interfaces, minimize, slow_trials, corpus, draft, memory, isolate)
+}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or BENCHMARKS:

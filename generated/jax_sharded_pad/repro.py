@@ -23,6 +23,7 @@ def check(got, want):
     assert got.dtype == want.dtype, f"dtype {got.dtype}, expected {want.dtype}"
     rtol = atol = 0
     if jnp.issubdtype(got.dtype, jnp.inexact):
+        # Rounding may cost a share of each value, or of the typical one near zero.
         rtol = max(0.0001, 4 * float(jnp.finfo(got.dtype).eps))
         got, want = (a.astype(np.promote_types(a.dtype, float)) for a in (got, want))
         sizes = np.abs(want[np.isfinite(want) & (want != 0)])

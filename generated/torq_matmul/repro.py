@@ -47,6 +47,7 @@ def input_flag(array, path):
 def check(got, want):
     rtol = atol = 0
     if want.is_floating_point() or want.is_complex():
+        # Rounding may cost a share of each value, or of the typical one near zero.
         sizes = want.abs().double().nan_to_num(posinf=0)
         rtol = max(0.03, 4 * torch.finfo(want.dtype).eps)
         atol = 2 * rtol * sizes[sizes > 0].median().nan_to_num(1).item()

@@ -1,13 +1,15 @@
 import html.parser
 import os
+import resource
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 
 import opspec
-from helpers import OPSPEC, calls, cli_json, compiler, shapes, write_spec
+from helpers import OPSPEC, calls, cli, cli_json, compiler, shapes, write_spec
 
 TWO_BUGS = "x[1] > 200 and fail('too long </script><b>')\n0 < x[1] < 50 and x[0] > 9 and die('SIGFPE')"
 
@@ -59,6 +61,25 @@ def test_the_public_strategy_draws_valid_cases():
 
     is_valid()
     assert len({shape[1] for shape in seen}) > 2
+
+
+@pytest.mark.parametrize("job", [["fuzz", "--budget", "30", "--seed", "1", "-j1"], ["minimize"]], ids=str)
+def test_kills_and_a_full_disk_lose_nothing(tmp_path, job):
+    spec = write_spec(tmp_path, target=compiler(tmp_path, "x[1] > 40 and fail('wide')"))
+    words = [*job, spec, "--out", tmp_path / "out"]
+    for count in (3, 9):
+        with subprocess.Popen([*OPSPEC, *words], stdout=subprocess.DEVNULL) as process:
+            while len(calls(tmp_path)) < count and process.poll() is None:
+                time.sleep(0.005)
+            process.kill()
+    found = cli_json(*words)[1][0]
+    assert (found["confirmed"], found["elements"]) == (True, 41)
+    script = Path(found["out"], "repro.py").read_text()
+    limited = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9, 9))}
+    limited["env"] = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+    assert cli(*words, **limited).returncode == 2
+    assert Path(found["out"], "repro.py").read_text() == script
+    assert cli_json(*words)[1][0]["inputs"] == found["inputs"]
 
 
 def test_a_cluster_finishes_the_campaign_when_a_worker_is_killed(tmp_path):

@@ -167,6 +167,7 @@ class Jax(Framework):
                 *lines,
                 "rtol = atol = 0",
                 "if jnp.issubdtype(got.dtype, jnp.inexact):",
+                "    # Rounding may cost a share of each value, or of the typical one near zero.",
                 f"    rtol = max({self.rtol}, 4 * float(jnp.finfo(got.dtype).eps))",
                 f"    {widen}",
                 "    sizes = np.abs(want[np.isfinite(want) & (want != 0)])",
