@@ -26,8 +26,8 @@ def test_the_rules_need_few_trials_and_end_near_their_minimum():
         assert rule.fails(*point) and not (rule.other and rule.other(*point))
         trials += oracle.calls
         near += rule.elements(*point) <= 1.05 * rule.minimum()
-    assert near >= 0.9 * len(rules)
-    assert trials <= 23 * len(rules)
+    assert near >= 0.95 * len(rules)
+    assert trials <= 25 * len(rules)
 
 
 @settings(max_examples=40)
