@@ -5,13 +5,13 @@ import re
 import sys
 from pathlib import Path
 
-from rules import conv, matmul, suite
+from rules import suite
 
 seed, index, calls, mlir = sys.argv[1:]
 rule = suite(int(seed))[int(index)]
 arguments = re.search(r"@main\((.*?)\) ->", Path(mlir).read_text())[1]
-x, *w = ([int(n) for n in dims.split("x")[:-1]] for dims in re.findall(r"tensor<((?:\d+x)*)", arguments))
-point = (*x, w[0][1]) if rule.elements is matmul else (*x, w[0][0]) if rule.elements is conv else tuple(x)
+shapes = ([int(n) for n in dims.split("x")[:-1]] for dims in re.findall(r"tensor<((?:\d+x)*)", arguments))
+point = rule.point(*shapes)
 with Path(calls).open("a") as log:
     print(point, file=log)
     luck = random.Random(f"{seed} {log.tell()}").random()

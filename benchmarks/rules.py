@@ -36,6 +36,10 @@ class Rule:
     rate: float = 1
     says: Callable | None = None  # the numbers in the error's text
 
+    def point(self, x, w=None):
+        """The free dimensions, from the shapes of an op's input and weight."""
+        return (*x, w[1] if self.elements is matmul else w[0]) if w else tuple(x)
+
     def minimum(self):
         """By brute force over every case no larger than the start in any dimension."""
         best = math.inf

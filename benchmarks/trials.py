@@ -79,8 +79,7 @@ def command(oracle, start):
         oracle.calls = len(calls.read_text().splitlines())
     if "inputs" not in found:  # a flaky failure did not show
         return start
-    x, *w = (entry["shape"] for entry in found["inputs"].values())
-    return (*x, w[0][oracle.rule.elements is matmul]) if w else tuple(x)
+    return oracle.rule.point(*(entry["shape"] for entry in found["inputs"].values()))
 
 
 TOOLS = {

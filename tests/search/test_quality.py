@@ -1,5 +1,7 @@
 import math
+import random
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -7,7 +9,7 @@ from opspec.search import fit, minimize
 from opspec.search.history import Answer, History, Reply
 from opspec.search.runs import first_failing, shortest_run
 from opspec.search.space import Number, Space
-from rules import Rule, suite
+from rules import Rule, family, suite
 from trials import Oracle, opspec
 
 
@@ -19,15 +21,18 @@ def search(start, fails, measure=math.prod):
     return history
 
 
-def test_the_rules_need_few_trials_and_end_near_their_minimum():
-    rules, trials, near = suite(7), 0, 0
+@pytest.mark.parametrize(
+    ("rules", "most"), [(family(random.Random(7)), 23), (suite(7), 25)], ids=["plain", "all"]
+)
+def test_the_rules_need_few_trials_and_end_near_their_minimum(rules, most):
+    trials = near = 0
     for rule in rules:
         point = opspec(oracle := Oracle(rule, 7), rule.start)
         assert rule.fails(*point) and not (rule.other and rule.other(*point))
         trials += oracle.calls
         near += rule.elements(*point) <= 1.05 * rule.minimum()
     assert near >= 0.95 * len(rules)
-    assert trials <= 25 * len(rules)
+    assert trials <= most * len(rules)
 
 
 @settings(max_examples=40)

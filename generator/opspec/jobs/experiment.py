@@ -24,6 +24,7 @@ from opspec.verdict.judge import matches
 from opspec.verdict.observation import LACKS_DTYPE, Observation, Obstacle, observe
 
 _TIMEOUT_FACTOR = 3
+_NO_TENSOR = Obstacle("invalid", "the op returns no tensor, so nothing is tested")
 
 
 class Experiment:
@@ -160,11 +161,6 @@ class Experiment:
         if seen.finding and seen.finding.kind == "timeout":
             seen = self.observe(spec, fresh=True, timeout=_TIMEOUT_FACTOR * case.timeout)
         seen = self.with_validity(spec, seen)
-        found = self.measure(spec) if seen.clean and case.call else None
-        if isinstance(found, Measure) and not found.outputs:
-            return replace(
-                seen, obstacle=Obstacle("invalid", "the op returns no tensor, so nothing is tested")
-            )
         return self.with_control(spec, seen) if control else seen
 
     def confirm(self, spec: Spec, first: Observation | None) -> Observation:
@@ -174,23 +170,14 @@ class Experiment:
         return self.with_validity(spec, self.observe(spec, plain=True, timeout=timeout))
 
     def with_validity(self, spec: Spec, seen: Observation) -> Observation:
-        """Where the script does not run the op on the CPU first, the framework is asked apart."""
+        """Asks the framework what the script has not shown: that it takes the case, and gives a tensor."""
         case = bind(self.finished(spec))
-        runs_op = not case.reference and targets.TARGETS[case.target].compares(case) and not seen.without_card
-        if runs_op or case.framework == "mlir" or (seen.obstacle and seen.obstacle.verdict != "inconclusive"):
-            return seen
-        if (
-            case.target == "eager"
-            and seen.failure
-            and case.expect.has_text
-            and matches(case.expect, seen.failure)
-        ):
-            return seen  # here the CPU is the target
-        if (
-            isinstance(rejection := self.measure(spec, thorough=True), Obstacle)
-            and rejection.verdict == "invalid"
-        ):
-            return replace(seen, obstacle=rejection)
+        may_be_invalid, may_be_empty = _leaves_validity_open(case, seen), seen.clean and case.call
+        found = self.measure(spec, thorough=may_be_invalid) if may_be_invalid or may_be_empty else None
+        if may_be_invalid and isinstance(found, Obstacle) and found.verdict == "invalid":
+            return replace(seen, obstacle=found)
+        if may_be_empty and isinstance(found, Measure) and not found.outputs:
+            return replace(seen, obstacle=_NO_TENSOR)
         return seen
 
     def with_control(self, spec: Spec, seen: Observation) -> Observation:
@@ -249,6 +236,15 @@ def trivial(spec: Spec, size: int = 32) -> Spec:
     }
     data["framework"] = "jax" if data["framework"] == "mlir" else data["framework"]
     return replace(spec, data=data | {"op": {"call": "x + 1"}, "inputs": {"x": {"shape": [size, size]}}})
+
+
+def _leaves_validity_open(case: Case, seen: Observation) -> bool:
+    """Whether the script did not run the op on the CPU first."""
+    runs_op = not case.reference and targets.TARGETS[case.target].compares(case) and not seen.without_card
+    if runs_op or case.framework == "mlir" or (seen.obstacle and seen.obstacle.verdict != "inconclusive"):
+        return False
+    as_expected = seen.failure and case.expect.has_text and matches(case.expect, seen.failure)
+    return not (case.target == "eager" and as_expected)  # there the CPU is the target
 
 
 def _broken(case: Case, failure: Failure) -> str:

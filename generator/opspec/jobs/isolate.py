@@ -45,13 +45,14 @@ def isolate(
             return nothing
         isolator = _Isolator(experiment, first, progress)
         parts = isolator.torch_parts(captures) if spec.data["framework"] == "torch" else isolator.mlir_parts()
-        whole = experiment.spec
-        for part in [*parts, whole]:
+        whole, confirmed = experiment.spec, False
+        # Alone, the whole model's script cannot tell noise from a bug.
+        for part in [*parts, whole] if first.finding else parts:
             progress("confirming in a new process")
             seen = experiment.confirm(part, first)
             if confirmed := isolator.is_same(seen):
                 break
-        if part is whole and not first.finding:  # alone, its script cannot tell noise from a bug
+        if not confirmed and not first.finding:
             return nothing
         finding = findings.write(
             experiment,

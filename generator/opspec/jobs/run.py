@@ -47,8 +47,8 @@ class Result:
     def status(self) -> str:
         """The verdict in the words of a regression suite."""
         if self.verdict == "passed":
-            has_run = not (self.ran_on or "").endswith((":mock", ":compile-only"))
-            return "compiles" if not has_run else "passing" if self.expects_pass else "fixed"
+            only_compiled = (self.ran_on or "").endswith((":mock", ":compile-only"))
+            return "compiles" if only_compiled else "passing" if self.expects_pass else "fixed"
         different = "newly failing" if self.expects_pass else "failing differently"
         return {"reproduced": "still failing", "different": different}.get(self.verdict, self.verdict)
 

@@ -65,13 +65,12 @@ class LineSearch:
 
     def _below_other_failure(self) -> int | None:
         """If another failure borders on this one, this one may go on below it."""
-        top, replies = min(self._failing()), self._history.replies
-        below = {value: replies[point] for value, point in self._tried().items() if value < top}
+        top = min(self._failing())
+        replies = {value: self._history.replies[point] for value, point in self._tried().items()}
+        below = {value: replies[value] for value in replies if value < top}
         passed = max((value for value in below if below[value][Reply.PASSES]), default=self._line.floor)
         other = min((value for value in below if below[value][Reply.OTHER] and value > passed), default=0)
-        interleaved = any(
-            value > top and replies[point][Reply.OTHER] for value, point in self._tried().items()
-        )
+        interleaved = any(replies[value][Reply.OTHER] for value in replies if value > top)
         if other < 1.5 * passed or interleaved:
             return None
         value = math.isqrt(max(passed, 1) * other) // self._line.step * self._line.step

@@ -108,7 +108,7 @@ def _doubtful_passes(history: History, best: Point) -> Iterator[Point]:
     space = history.space
     if not history.is_flaky:  # a pass above a failure is either a rule of alignment or luck
         larger = sorted(history.passing_above(best), key=space.size)
-        yield from ([p for p in larger if _is_unexplained(history, p, best)] * 3)[:3] or larger[:1]
+        yield from ([p for p in larger if _is_unexplained(history, p)] * 3)[:3] or larger[:1]
     for knob in space.knobs:
         value = best[knob[0]]
         below = [p[knob[0]] for p in history.passing_above(put(best, {knob: 0})) if p[knob[0]] < value]
@@ -120,7 +120,7 @@ def _doubtful_passes(history: History, best: Point) -> Iterator[Point]:
             yield nearest
 
 
-def _is_unexplained(history: History, passed: Point, best: Point) -> bool:
+def _is_unexplained(history: History, passed: Point) -> bool:
     """Whether no rule of alignment can be why it passed: each of its numbers has been in a failure."""
     return all(any(point[n] == value for point in history.numbers) for n, value in enumerate(passed))
 
