@@ -19,7 +19,7 @@ TASKS = {
         ],
     ),
     "test": ("dev", [["opspec", "setup", "tt", "iree", "torq"], ["pytest", "-n", "2", *sys.argv[2:]]]),
-    "lint": ("dev", [["ruff", "check", "."], ["ruff", "format", "--check", "."], ["mypy"]]),
+    "lint": ("dev", [["ruff", "check", "."], ["ruff", "format", "--check", "."], ["mypy"], ["lint-imports"]]),
 }
 
 

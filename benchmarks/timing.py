@@ -16,9 +16,9 @@ import psutil
 
 import opspec
 import peers
-from opspec.case.numbers import Template
-from opspec.jobs.experiment import Experiment
-from opspec.jobs.lab import Lab
+from opspec.experiment.experiment import Experiment
+from opspec.reduce.template import Template
+from opspec.trial.lab import Lab
 
 HERE = Path(__file__).parent
 SPECS = HERE.parent / "specs"

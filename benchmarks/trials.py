@@ -16,9 +16,9 @@ from collections import defaultdict
 from pathlib import Path
 
 import peers
-from opspec.search import minimize
-from opspec.search.history import Answer, History, Reply
-from opspec.search.space import Number, Space
+from opspec.reduce.numbers import minimize
+from opspec.reduce.numbers.history import Answer, History, Reply
+from opspec.reduce.numbers.space import Number, Space
 from rules import conv, matmul, suite
 
 

@@ -2,7 +2,7 @@
 
 from hypothesis import strategies as st
 
-from opspec.spec.dtypes import DTYPES
+from opspec.core.dtypes import DTYPES
 
 _NASTY = [
     '"',

@@ -6,7 +6,7 @@ The API is imported at its first use, so that the command line starts quickly.
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from opspec.errors import OpspecError, SpecError, Unavailable
+from opspec.core.errors import OpspecError, SpecError, Unavailable
 
 if TYPE_CHECKING:
     from opspec.api import (
@@ -24,9 +24,9 @@ if TYPE_CHECKING:
         script,
         validate,
     )
+    from opspec.core.spec import Spec
     from opspec.jobs.findings import Finding
     from opspec.jobs.run import Result
-    from opspec.spec.model import Spec
 
 __all__ = [
     "Finding", "OpspecError", "Result", "Spec", "SpecError", "Unavailable", "cases", "doctor", "draft",

@@ -7,26 +7,27 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from opspec.case.model import bind
-from opspec.errors import SpecError
+from opspec.backends import scripts
+from opspec.core.case import bind
+from opspec.core.errors import SpecError
+from opspec.core.progress import Budget
+from opspec.core.spec import Spec
+from opspec.experiment.experiment import Experiment
 from opspec.jobs import doctor as _doctor
 from opspec.jobs import explain as _explain
 from opspec.jobs import isolate as _isolate
 from opspec.jobs import minimize as _minimize
 from opspec.jobs import run as _run
 from opspec.jobs.draft import draft_from
-from opspec.jobs.experiment import Experiment
 from opspec.jobs.findings import Finding
 from opspec.jobs.generate import Generator
 from opspec.jobs.generated import Generated
-from opspec.jobs.lab import Lab, Settings
-from opspec.jobs.load import Loaded, load_all, load_file, only_spec, warnings_of
-from opspec.jobs.progress import Budget
 from opspec.jobs.run import Result
-from opspec.logs.spec import Draft
-from opspec.render import targets
-from opspec.spec import files
-from opspec.spec.model import Spec
+from opspec.report.result_folder import ResultFolder
+from opspec.sources.logs.spec import Draft
+from opspec.sources.specs import files
+from opspec.sources.specs.load import Loaded, load_all, load_file, only_spec, warnings_of
+from opspec.trial.lab import Lab, Settings
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -57,7 +58,7 @@ def validate(*paths: StrPath) -> list[str]:
 def script(spec: Spec | StrPath) -> str:
     """The text of repro.py. Nothing runs, unless the op is MLIR, which jaxlib has to read."""
     spec = _spec(spec)
-    return targets.repro(bind(Experiment(_lab(None), spec).spec if spec.get("op", "mlir") else spec)).text
+    return scripts.repro(bind(Experiment(_lab(None), spec).spec if spec.get("op", "mlir") else spec)).text
 
 
 def run(spec: Spec | StrPath, *, python: StrPath | None = None) -> Result:
@@ -84,11 +85,11 @@ def minimize(
 ) -> Finding | Result:
     """A Result, with the verdict of the spec's own case, if there is no such failure."""
     limit = None if budget is None else Budget.parse(budget)
-    return _minimize.minimize(_lab(python), _spec(spec), Path(out), limit, rule=rule)
+    return _minimize.minimize(_lab(python), _spec(spec), ResultFolder(Path(out)), limit, rule=rule)
 
 
 def isolate(spec: Spec | StrPath, out: StrPath, *, python: StrPath | None = None) -> Finding | Result:
-    return _isolate.isolate(_lab(python), _spec(spec), Path(out))
+    return _isolate.isolate(_lab(python), _spec(spec), ResultFolder(Path(out)))
 
 
 def explain(spec: Spec | StrPath, out: StrPath, *, python: StrPath | None = None) -> _explain.Explanation:
@@ -105,9 +106,10 @@ def fuzz(
     python: StrPath | None = None,
 ) -> "Campaign":
     from opspec.jobs.fuzz import Fuzzer
+    from opspec.report.campaign_folder import CampaignFolder
 
     specs = [specs] if isinstance(specs, str | os.PathLike) else specs
-    return Fuzzer(_lab(python), Path(out), Budget.parse(budget), seed, vary).run(
+    return Fuzzer(_lab(python), CampaignFolder(Path(out)), Budget.parse(budget), seed, vary).run(
         [_spec(spec) for spec in specs]
     )
 

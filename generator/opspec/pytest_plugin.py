@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 import opspec
+from opspec.core.verdict import Verdict
 
 if TYPE_CHECKING:
-    from opspec.spec.model import Spec
+    from opspec.core.spec import Spec
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -36,7 +37,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 
 class SpecFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
-        from opspec.jobs.load import load_file
+        from opspec.sources.specs.load import load_file
 
         loaded = load_file(self.path)
         if loaded.error:
@@ -54,12 +55,14 @@ class SpecItem(pytest.Item):
         if isinstance(self._spec, str):
             pytest.fail(self._spec, pytrace=False)
         result = opspec.run(self._spec, python=self.config.getoption("opspec_python"))
-        if result.verdict == "reproduced":
+        if result.verdict is Verdict.REPRODUCED:
             pytest.xfail(result.summary[:200])
         # In CI a missing toolchain must not pass for a green run.
-        if result.verdict == "inconclusive" or (result.verdict == "unavailable" and not os.environ.get("CI")):
+        if result.verdict is Verdict.INCONCLUSIVE or (
+            result.verdict is Verdict.UNAVAILABLE and not os.environ.get("CI")
+        ):
             pytest.skip(result.summary)
-        if result.verdict == "passed" and result.exit_code:
+        if result.verdict is Verdict.PASSED and result.exit_code:
             pytest.fail(f"[XPASS(strict)] {result.summary}; change the spec to `expect: pass`", pytrace=False)
         if result.exit_code:
             pytest.fail(f"{result.summary}\n\n{result.log[-4000:]}", pytrace=False)

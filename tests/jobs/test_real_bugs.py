@@ -7,7 +7,7 @@ import pytest
 
 import opspec
 from helpers import SPECS, cli_json, need, shapes
-from opspec.case.model import bind
+from opspec.core.case import bind
 
 SMALLEST = {
     "inductor_bilinear_small": 2,

@@ -11,8 +11,9 @@ import pytest
 
 import opspec
 from helpers import OPSPEC, SPECS, calls, cli, cli_json, compiler, need, write_spec
-from opspec.jobs.experiment import Experiment
-from opspec.jobs.lab import Lab
+from opspec.core.script import Device
+from opspec.experiment.experiment import Experiment
+from opspec.trial.lab import Lab
 from opspec.trial.machine import Machine
 from opspec.trial.worker import Host, Job
 
@@ -193,7 +194,12 @@ def test_a_device_takes_one_trial_at_a_time_and_is_reset_after_a_hang(tmp_path):
     def job(text, timeout=30):
         arguments = {"text": text, "once": "", "files": {}, "private_tmp": False, "hooks": {}}
         return Job(
-            Host(sys.executable), "script.run", arguments, "trial", timeout=timeout, device=tmp_path.name
+            Host(sys.executable),
+            "script.run",
+            arguments,
+            "trial",
+            timeout=timeout,
+            device=Device(tmp_path.name),
         )
 
     busy = str(tmp_path / "busy")

@@ -3,8 +3,8 @@ import sqlite3
 import pytest
 
 from opspec import OpspecError
-from opspec.trial.store import Store
-from opspec.verdict.observation import Observation
+from opspec.core.observation import Observation
+from opspec.storage.store import Store
 
 # As version 1 wrote it. Every later version must read this.
 VERSION_1 = """

@@ -10,12 +10,12 @@ import click
 
 from opspec.cli import options
 from opspec.cli.console import Console
-from opspec.errors import OpspecError
+from opspec.core.errors import OpspecError
 
 if TYPE_CHECKING:
-    from opspec.jobs.lab import Lab
-    from opspec.jobs.load import Loaded
     from opspec.jobs.run import Result
+    from opspec.sources.specs.load import Loaded
+    from opspec.trial.lab import Lab
 
 OpenLab = Callable[..., "Lab"]
 _SPECS_PER_WORKER = 40  # when generating: about as long as a worker takes to start
@@ -27,7 +27,7 @@ _SPECS_PER_WORKER = 40  # when generating: about as long as a worker takes to st
 @options.lab
 def validate(paths: Sequence[Path], console: Console, open_lab: OpenLab) -> int:
     """Check specs without running any of their code."""
-    from opspec.jobs.load import load_all
+    from opspec.sources.specs.load import load_all
 
     valid = wrong = 0
     for loaded in load_all(paths):
@@ -56,7 +56,8 @@ def validate(paths: Sequence[Path], console: Console, open_lab: OpenLab) -> int:
 )
 @click.option(
     "--stage",
-    type=click.Choice(["stablehlo", "spmd", "hlo", "ttir", "ttnn"], case_sensitive=False),
+    type=str.lower,
+    metavar="stablehlo|spmd|hlo|ttir|ttnn",
     help="The IR for minimal.mlir.  [default: ttir for tt, else stablehlo]",
 )
 @click.option("--lit", is_flag=True, help="Also write a lit test, for targets that have a command line.")
@@ -68,9 +69,9 @@ def generate(
     paths: Sequence[Path], jobs: int | None, console: Console, open_lab: OpenLab, **settings: Any
 ) -> int:
     """Write repro.py and minimal.mlir for each spec."""
+    from opspec.core.verdict import worst
     from opspec.jobs.generate import Generator
-    from opspec.spec.files import find
-    from opspec.verdict.judge import worst
+    from opspec.sources.specs.files import find
 
     counts: Counter[str] = Counter()
     codes = set()
@@ -114,10 +115,10 @@ def run(
     open_lab: OpenLab,
 ) -> int:
     """Run each spec and give its verdict."""
+    from opspec.core.verdict import worst
     from opspec.jobs.run import run_all
     from opspec.report import suite
-    from opspec.report.folder import write_atomically
-    from opspec.verdict.judge import worst
+    from opspec.storage.folder import write_atomically
 
     selected = _select(paths, patterns, targets, console)
     jobs = options.workers(jobs, len(selected) // 3)
@@ -156,9 +157,9 @@ def run(
 def _select(
     paths: Sequence[Path], patterns: Sequence[str], targets: Sequence[str], console: Console
 ) -> list["Loaded"]:
-    from opspec.case.model import bind
-    from opspec.jobs.load import load_file
-    from opspec.spec.files import find
+    from opspec.core.case import bind
+    from opspec.sources.specs.files import find
+    from opspec.sources.specs.load import load_file
 
     selected = []
     for path, folder in find(paths):

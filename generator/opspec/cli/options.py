@@ -12,7 +12,7 @@ import click
 from opspec.cli.console import Console
 
 if TYPE_CHECKING:
-    from opspec.jobs.lab import Lab
+    from opspec.trial.lab import Lab
 
 Command = Callable[..., int]
 PATH = click.Path(path_type=Path)
@@ -58,7 +58,7 @@ def lab(command: Command) -> Command:
     @functools.wraps(command)
     def with_lab(python: str | None, memory: int | None, reset: str | None, **options: Any) -> int:
         def open_lab(**more: Any) -> "Lab":
-            from opspec.jobs.lab import Lab, Settings
+            from opspec.trial.lab import Lab, Settings
 
             return Lab(Settings(**{"python": python, "memory": memory, "reset": reset, **more}))
 

@@ -9,6 +9,7 @@ from opspec.cli import options
 from opspec.cli.console import Console
 from opspec.cli.corpus import OpenLab
 from opspec.cli.reduce import DEFAULT_OUT, one_spec
+from opspec.core.errors import OpspecError
 
 
 @click.command()
@@ -77,20 +78,25 @@ def doctor(console: Console, open_lab: OpenLab) -> int:
 
 
 @click.command()
-@click.argument(
-    "targets", nargs=-1, required=True, type=click.Choice(["tt", "iree", "torq"], case_sensitive=False)
-)
+@click.argument("targets", nargs=-1, required=True)
 @options.console
 def setup(targets: tuple[str, ...], console: Console) -> int:
-    """Install a target's toolchain, pinned, in its own environment."""
-    from opspec.trial.setup import setup
+    """Install a target's toolchain (tt, iree or torq), pinned, in its own environment."""
+    from opspec.backends.install import setup
+    from opspec.backends.registry import target_named
     from opspec.trial.toolchain import installed
 
-    for target in targets:
+    chosen = [target_named(name.lower()) for name in targets]
+    for target in chosen:
+        if not target.pins:
+            raise OpspecError(f"{target.name} needs no setup; `opspec doctor` says whether it works")
+    for target in chosen:
         folder = setup(target, console.warn)
-        if target == "tt":
-            console.warn("jax-tt-plugin is a third party's patched build of tt-xla. It runs without a card.")
-        console.emit({"target": target, "versions": installed(target), "out": str(folder)}, str(folder))
+        if target.setup_note:
+            console.warn(target.setup_note)
+        console.emit(
+            {"target": target.name, "versions": installed(target.name), "out": str(folder)}, str(folder)
+        )
     return 0
 
 

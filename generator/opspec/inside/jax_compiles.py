@@ -13,7 +13,7 @@ from jax.extend.mlir import ir
 _executables: dict[tuple[object, ...], Any] = {}
 
 
-def share() -> None:
+def share(variables: dict[str, Any]) -> None:
     """Called before each trial, so that a repeated trial compiles anew."""
     _executables.clear()
     _wrap_compiler()

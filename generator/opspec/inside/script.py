@@ -37,7 +37,7 @@ def run(
     once: str,
     files: dict[str, str],
     private_tmp: bool,
-    hooks: dict[str, tuple[str, dict[str, Any]]],
+    hooks: dict[str, Any],
 ) -> dict[str, Any]:
     """Gives the exit status, and what the hook `passed` or `failed` makes of the script's variables."""
     path = _place(text, files)
@@ -60,21 +60,18 @@ def run(
             _done.clear()
             _done[once] = {name: variables[name] for name in variables.keys() - before}
         variables.update(_done.get(once, {}))
-        _hook(hooks, "before")
+        _hook(hooks.get("before"), variables)
         exec(compile("\n" * (start + once).count("\n") + rest, path, "exec"), variables)
     except SystemExit as exit_:
         status = exit_.code if isinstance(exit_.code, int) else int(exit_.code is not None)
     except BaseException as error:
         status, variables["__error__"] = 1, str(error)
         traceback.print_exception(type(error), error, error.__traceback__ and error.__traceback__.tb_next)
-    found = _hook(hooks, "failed" if status else "passed", variables)
+    found = _hook(hooks.get("failed" if status else "passed"), variables)
     variables.clear()
     gc.collect(2 if status else 1)  # a traceback's cycles hold on to device memory
     return {"status": status, "found": found}
 
 
-def _hook(hooks: dict[str, tuple[str, dict[str, Any]]], when: str, *arguments: Any) -> Any:
-    if when not in hooks:
-        return None
-    name, keywords = hooks[when]
-    return pkgutil.resolve_name(f"{__package__}.{name}")(*arguments, **keywords)
+def _hook(hook: dict[str, Any] | None, variables: dict[str, Any]) -> Any:
+    return hook and pkgutil.resolve_name(f"{__package__}.{hook['function']}")(variables, **hook["arguments"])

@@ -5,18 +5,18 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from opspec.case.model import bind
-from opspec.case.numbers import Template
-from opspec.errors import OpspecError, SpecError, suggest
-from opspec.jobs.experiment import Experiment
-from opspec.jobs.load import warnings_of
-from opspec.jobs.spaces import space_of
-from opspec.jobs.validity import Measure
-from opspec.render.targets import tt
-from opspec.search.space import Point
-from opspec.search.strategy import points
-from opspec.spec.dtypes import is_float
-from opspec.spec.model import REMOVE, Key, Spec
+from opspec.backends.registry import target_of
+from opspec.core.case import bind
+from opspec.core.dtypes import is_float
+from opspec.core.errors import OpspecError, SpecError, suggest
+from opspec.core.spec import REMOVE, Key, Spec
+from opspec.experiment.experiment import Experiment
+from opspec.experiment.validity import Measure
+from opspec.reduce.numbers.space import Point
+from opspec.reduce.numbers.strategy import points
+from opspec.reduce.spaces import space_of
+from opspec.reduce.template import Template
+from opspec.sources.specs.load import warnings_of
 
 VARIABLE = ("dtype", "layout", "options")
 
@@ -47,12 +47,7 @@ class Neighbourhood:
                     REMOVE,
                     *([not value] if isinstance(value, bool) else []),
                 ]
-            if case.target == "tt":
-                choices["compile", "options", "optimization_level"] = list(
-                    map(int, tt.OPTIONS["optimization_level"])
-                )
-            if case.framework == "torch" and case.target == "xla" and not case.torch_options:
-                choices["compile", "mode"] = ["lazy", "compile"]
+            choices |= target_of(case).variations(case)
         return {key: st.sampled_from(values) for key, values in choices.items()}
 
     def _varied(self, point: Point, changes: dict[Key, Any]) -> tuple[Point, Spec]:

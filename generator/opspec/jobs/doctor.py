@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from opspec.case.model import bind
-from opspec.jobs.lab import Lab
+from opspec.backends import scripts
+from opspec.backends.registry import all_targets, target_named
+from opspec.core.case import bind
+from opspec.core.verdict import Verdict
 from opspec.jobs.run import run
-from opspec.render import targets
-from opspec.spec import files
-
-_PAIRS = [("torch", "eager"), ("torch", "inductor"), ("torch", "xla"), ("jax", "xla")]
+from opspec.sources.specs import files
+from opspec.trial.lab import Lab
 
 
 @dataclass(frozen=True)
@@ -33,11 +33,16 @@ def doctor(lab: Lab) -> Iterator[Check]:
         )
         (spec,) = files.parse(text)
         result = run(lab, spec)
-        versions = lab.toolchain.versions_for(*targets.repro(bind(spec)).packages, pair[1])
+        versions = lab.toolchain.versions_for(*scripts.repro(bind(spec)).packages) | target_named(
+            pair[1]
+        ).versions(lab)
         reason = result.reason or (result.failure.headline if result.failure else "")
-        return Check(*pair, result.verdict == "passed", result.ran_on, versions, reason)
+        return Check(*pair, result.verdict is Verdict.PASSED, result.ran_on, versions, reason)
 
     framework = (
         "torch" if "torch_xla" in lab.toolchain.modules and "jax" not in lab.toolchain.modules else "jax"
     )
-    return lab.map(check, [*_PAIRS, *((framework, target) for target in ("tt", "iree", "torq"))])
+    pairs = [
+        (name, t.name) for t in all_targets() for name in ([framework] if t.checkups is None else t.checkups)
+    ]
+    return lab.map(check, pairs)

@@ -6,8 +6,8 @@ import tempfile
 from pathlib import Path
 from typing import BinaryIO
 
-from opspec.logs.log import Log
-from opspec.logs.spec import Draft, draft
+from opspec.sources.logs.log import Log
+from opspec.sources.logs.spec import Draft, draft
 
 
 def draft_from(source: Path | BinaryIO) -> Draft | None:

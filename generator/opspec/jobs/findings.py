@@ -2,29 +2,28 @@
 
 import contextlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
-from opspec.case.model import bind
-from opspec.errors import OpspecError
-from opspec.jobs import ir
-from opspec.jobs.experiment import Experiment
+from opspec.backends import ir, scripts
+from opspec.backends.lit import command_files
+from opspec.backends.registry import target_of
+from opspec.core.case import bind
+from opspec.core.errors import OpspecError
+from opspec.core.failure import Failure, expectation
+from opspec.core.judge import matches
+from opspec.core.observation import Observation
+from opspec.core.script import Script
+from opspec.core.spec import Key, Spec
+from opspec.core.verdict import Verdict
+from opspec.experiment.experiment import Experiment
 from opspec.jobs.run import Result
-from opspec.render import targets
-from opspec.render.script import Script
-from opspec.render.targets.command import file_beside
-from opspec.report import markdown
-from opspec.report.folder import Folder
-from opspec.report.insight import Insight
-from opspec.report.lit import command_files
-from opspec.spec import files
-from opspec.spec.model import Key, Spec
-from opspec.verdict.failure import Failure, expectation
-from opspec.verdict.judge import matches
-from opspec.verdict.observation import Observation
-
-FILES = ("spec.yaml", "repro.py", "repro_card.py", "minimal.mlir", "minimal.log", "report.md", "compile.sh")
+from opspec.reduce.insight import Insight
+from opspec.sources.specs import files
+from opspec.storage.folder import Contents
+from opspec.trial.lab import Lab
 
 
 @dataclass(frozen=True)
@@ -39,6 +38,9 @@ class Finding:
     notes: tuple[str, ...] = ()
     module_path: str | None = None  # where `isolate` found it
     new: bool = True  # false for the failure that a fuzzed spec already expects
+    original: Spec | None = field(default=None, repr=False)  # what it was reduced from
+    files: Contents = field(default_factory=dict, repr=False)  # all of its folder but the report
+    versions: dict[str, str] = field(default_factory=dict, repr=False)
 
     @property
     def exit_code(self) -> int:
@@ -65,12 +67,26 @@ class Finding:
         )
 
 
+class Shelf(Protocol):
+    """Where a job puts its result. `report/` makes it a folder."""
+
+    path: Path
+
+    def opened(self, spec: Spec) -> AbstractContextManager[None]:
+        """Held while the job works on this spec. It refuses before the work starts, if it must."""
+
+    def keep(self, finding: Finding) -> None: ...
+
+    def keep_interrupted(self, files: Contents) -> None:
+        """The best case so far, which is not confirmed."""
+
+
 def write(
     experiment: Experiment,
     original: Spec,
     spec: Spec,
     seen: Observation,
-    folder: Folder,
+    folder: Shelf,
     trials: int,
     seconds: float,
     confirmed: bool,
@@ -80,10 +96,10 @@ def write(
     assert seen.failure
     spec = _with_expectation(experiment.finished(spec), seen.failure)
     case, notes = bind(spec), list(notes)
-    contents = _sources(spec) | {"minimal.log": seen.log}
+    contents = _sources(experiment.lab, spec) | {"minimal.log": seen.log}
     with contextlib.suppress(OpspecError):
-        ran = experiment.script(spec)
-        if isinstance(ran, Script) and ran.python:
+        ran = experiment.script(spec, alone=True)
+        if isinstance(ran, Script) and ran.text != contents["repro.py"]:
             contents |= {"repro_card.py": contents["repro.py"], "repro.py": ran.text}
     try:
         made = ir.make(experiment.lab, case)
@@ -94,32 +110,42 @@ def write(
         notes.append(f"no MLIR: {error}")
     if not confirmed:
         notes.append("Not confirmed: the script did not fail again when run alone in a new process.")
-    verdict = "reproduced" if confirmed else "inconclusive"
+    verdict = Verdict.REPRODUCED if confirmed else Verdict.INCONCLUSIVE
     result = Result(
-        original.label, verdict, 0, seen.failure, seen.ran_on, seconds, "; ".join(notes), log=seen.log
+        original.label,
+        verdict,
+        0,
+        seen.failure,
+        seen.ran_on,
+        seconds,
+        "; ".join(notes),
+        log=seen.log,
+        untested=seen.untested,
     )
     finding = Finding(
         result, spec, experiment.elements(spec), trials, confirmed, folder.path, insight, tuple(notes)
     )
     toolchain = experiment.lab.toolchain
-    versions = toolchain.versions_for(*targets.repro(case).packages, case.target) | {
-        "python": toolchain.versions["python"]
-    }
-    contents["report.md"] = markdown.report(finding, original, str(contents["repro.py"]), versions)
-    folder.write(contents)
+    versions = (
+        toolchain.versions_for(*scripts.repro(case).packages)
+        | target_of(case).versions(experiment.lab)
+        | {"python": toolchain.versions["python"]}
+    )
+    finding = replace(finding, original=original, files=contents, versions=versions)
+    folder.keep(finding)
     return finding
 
 
-def write_unconfirmed(experiment: Experiment, spec: Spec, seen: Observation, folder: Folder) -> None:
+def write_unconfirmed(experiment: Experiment, spec: Spec, seen: Observation, folder: Shelf) -> None:
     """After Ctrl-C, when nothing more may run."""
     assert seen.failure
     if spec.data["framework"] != "mlir":  # its text is brought to these shapes when the spec is read
         spec = experiment.finished(spec)
     spec = _with_expectation(spec, seen.failure)
-    contents = _sources(spec) | {"minimal.log": seen.log, "report.md": markdown.INTERRUPTED}
+    contents = _sources(experiment.lab, spec) | {"minimal.log": seen.log}
     if spec.data["framework"] == "mlir":
         del contents["repro.py"]
-    folder.write(contents)
+    folder.keep_interrupted(contents)
 
 
 def _with_expectation(spec: Spec, failure: Failure) -> Spec:
@@ -130,10 +156,10 @@ def _with_expectation(spec: Spec, failure: Failure) -> Spec:
     return spec.edit({("expect",): expectation(failure)}) if expectation(failure) else spec
 
 
-def _sources(spec: Spec) -> dict[str, str | Path]:
+def _sources(lab: Lab, spec: Spec) -> dict[str, str | Path]:
     """The script, the files that it reads, and a spec that finds them in its new folder."""
     case = bind(spec)
-    script = targets.repro(case)
+    script = scripts.handed_over(lab, case)
     flat = {path: name for name, path in script.files.items()}
     moved: dict[Key, Any] = {("version",): 1}
     if case.weights:
@@ -143,6 +169,6 @@ def _sources(spec: Spec) -> dict[str, str | Path]:
             moved["inputs", item.name, "values", "file", "path"] = flat[case.folder / item.values["path"]]
         elif item.fill == "file":  # a command sees shapes only, so its script does not read the file
             moved["inputs", item.name, "values", "file", "path"] = str(case.folder / item.values["path"])
-    if any(file_beside(case, word) for word in case.command):
-        moved["target", "command"] = [str(file_beside(case, word) or word) for word in case.command]
+    if any(case.file_beside(word) for word in case.command):
+        moved["target", "command"] = [str(case.file_beside(word) or word) for word in case.command]
     return {"spec.yaml": files.dump(spec.edit(moved).data), "repro.py": script.text, **script.attachments}

@@ -5,28 +5,29 @@ import re
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Protocol
 
-from opspec.case.model import bind
-from opspec.errors import SpecError, Unavailable
-from opspec.jobs import findings
+from opspec.core.case import bind
+from opspec.core.errors import SpecError, Unavailable
+from opspec.core.failure import Kind
+from opspec.core.judge import matches
+from opspec.core.messages import mask
+from opspec.core.observation import Observation
+from opspec.core.progress import Budget, Progress, silent
+from opspec.core.spec import REMOVE, Spec
+from opspec.core.verdict import Verdict, worst
+from opspec.experiment.experiment import Experiment
 from opspec.jobs.cases import Neighbourhood
-from opspec.jobs.experiment import Experiment
-from opspec.jobs.findings import Finding
-from opspec.jobs.lab import Lab
-from opspec.jobs.minimize import STORE, Minimizer
-from opspec.jobs.progress import Budget, Progress, silent
+from opspec.jobs.findings import Finding, Shelf
+from opspec.jobs.minimize import minimize_seen
 from opspec.jobs.run import Result
-from opspec.messages import mask
-from opspec.report import html
-from opspec.report.folder import Folder
-from opspec.search.space import Point
-from opspec.search.strategy import draws
-from opspec.spec.model import REMOVE, Spec
-from opspec.trial.store import Store, key_of
-from opspec.verdict.judge import matches, worst
-from opspec.verdict.observation import Observation
+from opspec.reduce.numbers.space import Point
+from opspec.reduce.numbers.strategy import draws
+from opspec.storage.store import STORE, Store, key_of
+from opspec.trial.lab import Lab
 
 _UNIT = 8  # cases of one spec in a row: few, to be fair to all specs; enough to keep a child warm
 _MAPPED = 1500  # trials of each spec that the report's map shows
@@ -69,19 +70,31 @@ class Campaign:
         return worst([*codes, *blind, *(result.exit_code for result in self.refused)])
 
 
+class CampaignShelf(Protocol):
+    """Where a campaign puts its results. `report/` makes it a folder."""
+
+    path: Path
+
+    def opened(self) -> AbstractContextManager[None]: ...
+
+    def shelf(self, name: Path) -> Shelf:
+        """For one finding."""
+
+    def keep(self, campaign: Campaign) -> None: ...
+
+
 class Fuzzer:
     def __init__(
         self,
         lab: Lab,
-        out: Path,
+        out: CampaignShelf,
         budget: Budget,
         seed: int = 0,
         vary: Collection[str] = (),
-        force: bool = False,
         progress: Progress = silent,
     ) -> None:
-        self._lab, self._budget, self._vary, self._force, self._progress = lab, budget, vary, force, progress
-        self.campaign = Campaign(out, seed)
+        self._lab, self._budget, self._vary, self._out, self._progress = lab, budget, vary, out, progress
+        self.campaign = Campaign(out.path, seed)
         self._groups: set[str] = set()
         self._started, self._is_spent = time.monotonic(), budget.start()
 
@@ -90,7 +103,7 @@ class Fuzzer:
     ) -> Campaign:
         campaign = self.campaign
         with (
-            Folder(campaign.out, self._force).locked(["report.html"]) as folder,
+            self._out.opened(),
             Store(campaign.out / STORE) as store,
         ):
             try:
@@ -112,7 +125,7 @@ class Fuzzer:
                 store.forget("fuzz")
             finally:
                 campaign.seconds = time.monotonic() - self._started
-                folder.write({"report.html": html.report(campaign)})
+                self._out.keep(campaign)
         return campaign
 
     def _begin(self, spec: Spec, name: str, store: Store) -> Subject | Result:
@@ -120,7 +133,7 @@ class Fuzzer:
         try:
             experiment = Experiment(self._lab, spec, store, scope="fuzz")
             own = experiment.examine(experiment.spec)
-            if own.obstacle and own.obstacle.verdict != "inconclusive":
+            if own.obstacle and own.obstacle.verdict is not Verdict.INCONCLUSIVE:
                 return Result.of(spec, own)
             return Subject(experiment, Neighbourhood(experiment, self._vary), name, own)
         except (SpecError, Unavailable) as error:
@@ -185,7 +198,7 @@ class Fuzzer:
 
     def _verified(self, subject: Subject, spec: Spec, seen: Observation) -> Observation:
         experiment = subject.experiment
-        if seen.failure and seen.failure.kind == "timeout":
+        if seen.failure and seen.failure.kind is Kind.TIMEOUT:
             return experiment.examine(spec, control=False)
         return experiment.with_validity(spec, seen)
 
@@ -199,16 +212,14 @@ class Fuzzer:
             spec = spec.edit({("expect",): REMOVE, ("source",): REMOVE})
             spec = spec.edit({("description",): f"Found by fuzzing around {subject.name}."})
         words = "-".join(re.findall(r"[a-z0-9]{2,}", failure.signature.lower())[:5])[:48]
-        folder = Folder(
-            self.campaign.out / subject.name / f"{words}-{key_of(failure.identity)[:6]}", self._force
-        )
+        shelf = self._out.shelf(Path(subject.name, f"{words}-{key_of(failure.identity)[:6]}"))
         left = (
             self._budget.seconds
             and max(self._budget.seconds - (time.monotonic() - self._started), 0) + _GRACE
         )
-        minimizer = Minimizer(subject.experiment.sibling(), spec, Budget(seconds=left), self._progress)
-        with folder.locked(findings.FILES):
-            found = minimizer.run(folder, known=seen)
+        found = minimize_seen(
+            subject.experiment.sibling(), spec, seen, shelf, Budget(seconds=left), self._progress
+        )
         return replace(found, new=new) if isinstance(found, Finding) else None
 
 

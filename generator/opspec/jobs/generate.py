@@ -6,20 +6,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from opspec.case.model import Case, bind
-from opspec.errors import OpspecError, SpecError, Unavailable
-from opspec.jobs import ir
-from opspec.jobs.experiment import Experiment
+from opspec.backends import ir, scripts
+from opspec.backends.lit import command_files
+from opspec.core.case import Case, bind
+from opspec.core.errors import OpspecError, SpecError, Unavailable
+from opspec.core.observation import Obstacle
+from opspec.core.progress import Progress, silent
+from opspec.core.spec import Spec
+from opspec.experiment.experiment import Experiment
 from opspec.jobs.generated import Generated, Index
-from opspec.jobs.lab import Lab
-from opspec.jobs.load import load_file
-from opspec.jobs.progress import Progress, silent
-from opspec.render import targets
-from opspec.report.folder import MANIFEST, Folder, lock
-from opspec.report.lit import command_files
-from opspec.spec import files
-from opspec.spec.model import Spec
-from opspec.verdict.observation import Obstacle
+from opspec.sources.specs import files
+from opspec.sources.specs.load import load_file
+from opspec.storage.folder import MANIFEST, Folder, lock
+from opspec.trial.lab import Lab
 
 _OF_THE_MLIR = ("minimal.mlir", "compile.sh", "test.mlir", "lit.cfg.py")
 
@@ -35,6 +34,8 @@ class Generator:
 
     def run(self, paths: Sequence[Path], progress: Progress = silent) -> Iterator[Generated]:
         found = list(files.find(paths))
+        if self.stage:
+            ir.maker_of(self.stage)  # refuses a stage that nothing gives
         with contextlib.nullcontext() if self.check else lock(self.out):
             index = Index(self.out, self.lab.toolchain, self.stage, self.lit)
             owners: dict[Path, Path] = {}
@@ -86,7 +87,7 @@ class Generator:
         except Unavailable as error:
             made = ir.Ir("", f"no MLIR: {error}", stands_in=True)
         case = bind(experiment.finished(experiment.spec))
-        script = targets.repro(case, home=folder.path.absolute())
+        script = scripts.handed_over(self.lab, case, home=folder.path.absolute())
         contents: dict[str, str | Path] = {"repro.py": script.text, **script.attachments}
         old = existing.read_text(errors="replace") if existing.is_file() else None
         keeps = made.stands_in and old not in (None, made.text)
@@ -105,7 +106,10 @@ class Generator:
             status = "unknown" if keeps or not made.text else "stale" if stale else "fresh"
         else:
             status = "written" if folder.write(contents, keep, source) else "fresh"
-        reads = [*script.attachments.values(), *(spec.folder / word for word in case.command if "." in word)]
+        reads = [
+            *self.lab.helper_files(script),
+            *(spec.folder / word for word in case.command if "." in word),
+        ]
         if "{" not in (name := spec.get("op", "mlir", default="{")):
             reads.append(spec.folder / name.strip())
         return Generated(spec.label, folder.path, status, notes, reads, settled=not made.stands_in)

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import opspec
-from opspec.errors import OpspecError
-from opspec.report.folder import Folder, write_atomically
-from opspec.trial.store import key_of
+from opspec.backends.registry import target_names
+from opspec.core.errors import OpspecError
+from opspec.storage.folder import Folder, write_atomically
+from opspec.storage.store import key_of
 from opspec.trial.toolchain import Toolchain, cache_folder, installed
 
 _CODES = {"stale": 1, "unknown": 2, "failed": 2}
@@ -53,7 +54,7 @@ class Index:
             self._entries = {}
         own = sorted(Path(opspec.__file__).parent.rglob("*.py"))
         self._usable = toolchain.sealed
-        tools = toolchain.versions, toolchain.stamp, installed("tt")
+        tools = toolchain.versions, toolchain.stamp, [installed(name) for name in target_names()]
         self._setting = key_of(_stats(own), tools, options, str(out), os.getcwd())
         self._keys: dict[Path, str] = {}
 

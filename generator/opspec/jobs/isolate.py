@@ -3,35 +3,37 @@
 import tempfile
 import time
 from dataclasses import replace
-from pathlib import Path
 
-from opspec.case.model import bind
-from opspec.case.recording import Recording
-from opspec.errors import OpspecError
-from opspec.jobs import findings, mlir_input
-from opspec.jobs.experiment import Experiment
-from opspec.jobs.export import Exported, export
-from opspec.jobs.findings import Finding
-from opspec.jobs.lab import Hooks, Lab
-from opspec.jobs.progress import Progress, silent
+from opspec.backends import scripts
+from opspec.backends.export import Exported, export
+from opspec.core.case import bind
+from opspec.core.errors import OpspecError
+from opspec.core.failure import Kind
+from opspec.core.hooks import hook
+from opspec.core.judge import matches
+from opspec.core.observation import Observation
+from opspec.core.progress import Progress, silent
+from opspec.core.spec import REMOVE, Spec
+from opspec.core.stage import Stage
+from opspec.experiment import mlir_input
+from opspec.experiment.experiment import Experiment
+from opspec.inside import torch_record
+from opspec.jobs import findings
+from opspec.jobs.findings import Finding, Shelf
 from opspec.jobs.run import Result
-from opspec.render import targets
-from opspec.report.folder import Folder
-from opspec.report.insight import Insight
-from opspec.search.history import Reply
-from opspec.search.runs import first_failing, shortest_run
-from opspec.spec.model import REMOVE, Spec
-from opspec.verdict.judge import matches
-from opspec.verdict.observation import Observation
+from opspec.reduce import simplify
+from opspec.reduce.insight import Insight
+from opspec.reduce.numbers.history import Reply
+from opspec.reduce.recording import Recording
+from opspec.reduce.runs import first_failing, shortest_run
+from opspec.trial.lab import Lab
 
 
-def isolate(
-    lab: Lab, spec: Spec, out: Path, force: bool = False, progress: Progress = silent
-) -> Finding | Result:
+def isolate(lab: Lab, spec: Spec, folder: Shelf, progress: Progress = silent) -> Finding | Result:
     """A Result if the model does not fail as the spec expects."""
     started = time.monotonic()
     with (
-        Folder(out, force).locked(findings.FILES) as folder,
+        folder.opened(spec),
         tempfile.TemporaryDirectory(prefix="opspec-") as captures,
     ):
         experiment = Experiment(lab, spec)
@@ -40,7 +42,7 @@ def isolate(
         result = Result.of(spec, first)
         nothing = replace(result, exit_code=result.exit_code or 1)
         # A deep model's own rounding can hide one op's wrong values, which stand out once it runs alone.
-        failure = first.failure if first.failure and first.failure.kind == "values" else first.finding
+        failure = first.failure if first.failure and first.failure.kind is Kind.VALUES else first.finding
         if not failure or not (expect.passes or matches(expect, failure)):
             return nothing
         isolator = _Isolator(experiment, first, progress)
@@ -74,7 +76,6 @@ class _Isolator:
         self._experiment, self._first, self._progress = experiment, first, progress
         self.module_path: str | None = None
         self.obstacle = ""
-        experiment.moves_stored_values = True  # half a model in bf16 is full of rounding noise
 
     def is_same(self, seen: Observation) -> bool:
         return bool(
@@ -84,11 +85,11 @@ class _Isolator:
     def _ask(self, spec: Spec, what: str = "") -> Reply:
         self._progress(f"trial {self._experiment.trials + 1}{what}")
         stage = self._first.failure.stage if self._first.failure else ""
-        seen = self._experiment.observe(spec, until="compile" if stage == "compile" else None)
+        seen = self._experiment.observe(spec, until=Stage.COMPILE if stage is Stage.COMPILE else None)
         if self.is_same(seen):
             return Reply.FAILS
         got_past = not seen.failure or (
-            seen.failure.stage == "compare" and (stage != "compare" or seen.obstacle)
+            seen.failure.stage is Stage.COMPARE and (stage is not Stage.COMPARE or seen.obstacle)
         )
         return Reply.PASSES if got_past else Reply.OTHER
 
@@ -101,15 +102,13 @@ class _Isolator:
         self._progress("recording the model's ops on the CPU")
         case = replace(bind(whole), grad=False, reference=None)
         function = "forward" if case.constructor and case.call else "op"
-        hooks: Hooks = {
-            "passed": ("torch_record.record", {"function": function, "names": case.names, "folder": folder})
-        }
-        outcome = self._experiment.lab.query(targets.reference_only(case).ending_at("build"), hooks)
-        if outcome.status:
-            raise OpspecError(
-                f"cannot record the model on the CPU: {outcome.output.strip().splitlines()[-1:]}"
-            )
-        recording = Recording(whole, **outcome.value["found"])
+        question = hook(torch_record.record, function=function, names=case.names, folder=folder)
+        answer = scripts.query(
+            self._experiment.lab, scripts.reference_only(case).ending_at(Stage.BUILD), question
+        )
+        if not answer.value:
+            raise OpspecError(f"cannot record the model on the CPU: {answer.last_words}")
+        recording = Recording(whole, **answer.value)
         count, failed = len(recording.steps), set[tuple[int, ...]]()
 
         def fails(kept: tuple[int, ...]) -> bool:
@@ -158,5 +157,5 @@ class _Isolator:
             if not self._fails(spec):
                 self.obstacle = " Its StableHLO alone, on random inputs, does not show the failure."
                 return []
-        fewer = mlir_input.fewer_ops(experiment.lab, spec, self._fails)
+        fewer = simplify.fewer_ops(experiment.lab, spec, self._fails)
         return [] if fewer is spec else [fewer]

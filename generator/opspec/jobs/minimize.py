@@ -4,29 +4,28 @@ import re
 import time
 from collections import Counter
 from dataclasses import replace
-from pathlib import Path
 
-from opspec.case.model import bind
-from opspec.case.numbers import Template
-from opspec.jobs import findings, mlir_input, simplify
-from opspec.jobs.experiment import Experiment
-from opspec.jobs.findings import Finding
-from opspec.jobs.lab import Lab
-from opspec.jobs.progress import Budget, Progress, silent
+from opspec.core.case import bind
+from opspec.core.failure import Failure, Kind
+from opspec.core.judge import matches
+from opspec.core.observation import Observation
+from opspec.core.progress import Budget, Progress, silent
+from opspec.core.spec import Spec
+from opspec.core.stage import Stage
+from opspec.core.verdict import Verdict
+from opspec.experiment.experiment import Experiment
+from opspec.jobs import findings
+from opspec.jobs.findings import Finding, Shelf
 from opspec.jobs.run import Result
-from opspec.jobs.spaces import shapes_of, space_of
-from opspec.report import insight
-from opspec.report.folder import Folder
-from opspec.search import minimize as search
-from opspec.search.history import Answer, History, OutOfBudget, Reply
-from opspec.search.space import Point
-from opspec.spec.model import Spec
-from opspec.trial.store import Store
-from opspec.verdict.failure import Failure
-from opspec.verdict.judge import matches
-from opspec.verdict.observation import Observation
+from opspec.reduce import insight, simplify
+from opspec.reduce.numbers import minimize as search
+from opspec.reduce.numbers.history import Answer, History, OutOfBudget, Reply
+from opspec.reduce.numbers.space import Point
+from opspec.reduce.spaces import shapes_of, space_of
+from opspec.reduce.template import Template
+from opspec.storage.store import STORE, Store
+from opspec.trial.lab import Lab
 
-STORE = ".trials.sqlite"
 _HUNT = Budget(seconds=300)  # for a failure that the spec's own case does not show
 _PATIENCE = 20  # a neighbour this many times slower than the failure is a hang, not worth waiting for
 
@@ -34,19 +33,26 @@ _PATIENCE = 20  # a neighbour this many times slower than the failure is a hang,
 def minimize(
     lab: Lab,
     spec: Spec,
-    out: Path,
+    out: Shelf,
     budget: Budget | None = None,
     explore: int = 0,
     rule: bool = False,
-    force: bool = False,
     progress: Progress = silent,
 ) -> Finding | Result:
     """A Result if there is no such failure. On Ctrl-C the best case so far is written first."""
-    with Folder(out, force).locked(findings.FILES) as folder, Store(out / STORE) as store:
+    with out.opened(spec), Store(out.path / STORE) as store:
         experiment = Experiment(lab, spec, store, scope="minimize")
-        found = Minimizer(experiment, experiment.spec, budget, progress).run(folder, explore, rule)
+        found = Minimizer(experiment, experiment.spec, budget, progress).run(out, explore, rule)
         store.forget("minimize")
         return found
+
+
+def minimize_seen(
+    experiment: Experiment, spec: Spec, seen: Observation, out: Shelf, budget: Budget, progress: Progress
+) -> Finding | Result:
+    """For a failure that a trial of this experiment has just shown."""
+    with out.opened(spec):
+        return Minimizer(experiment, spec, budget, progress).run(out, known=seen)
 
 
 class Minimizer:
@@ -66,7 +72,7 @@ class Minimizer:
         return self.experiment.trials
 
     def run(
-        self, folder: Folder, explore: int = 0, rule: bool = False, known: Observation | None = None
+        self, folder: Shelf, explore: int = 0, rule: bool = False, known: Observation | None = None
     ) -> Finding | Result:
         try:
             return self._run(folder, explore, rule, known)
@@ -75,7 +81,7 @@ class Minimizer:
                 findings.write_unconfirmed(self.experiment, *self._best, folder)
             raise
 
-    def _run(self, folder: Folder, explore: int, rule: bool, known: Observation | None) -> Finding | Result:
+    def _run(self, folder: Shelf, explore: int, rule: bool, known: Observation | None) -> Finding | Result:
         experiment = self.experiment
         self._progress("running the spec's own case")
         start = known or experiment.examine(self.spec, control=False)
@@ -85,7 +91,7 @@ class Minimizer:
                 return self._nothing(start)
         original = experiment.finished(self.spec)
         spec = simplify.as_constructor(experiment, self.spec, self.fails) if self._first else self.spec
-        spec = mlir_input.fewer_ops(experiment.lab, spec, self.fails) if self._first else spec
+        spec = simplify.fewer_ops(experiment.lab, spec, self.fails) if self._first else spec
         template, history = self._history(spec, start)
         if (point := self._hunt(history)) is None:
             return self._nothing(start)
@@ -138,9 +144,9 @@ class Minimizer:
         best = f"; the smallest failing so far is {shapes_of(self._best[0])}" if self._best else ""
         self._progress(f"trial {self.trials + 1}: {shapes_of(spec)}{best}")
         timeout = until = None
-        if self._first and (failure := self._first.failure) and failure.kind != "timeout":
+        if self._first and (failure := self._first.failure) and failure.kind is not Kind.TIMEOUT:
             timeout = min(bind(spec).timeout, _PATIENCE * (self._first.seconds + 1))
-            until = "compile" if failure.stage == "compile" else None
+            until = Stage.COMPILE if failure.stage is Stage.COMPILE else None
         return self._answer(spec, self.experiment.observe(spec, timeout=timeout, until=until))
 
     def _answer(self, spec: Spec, seen: Observation) -> Answer:
@@ -149,7 +155,7 @@ class Minimizer:
             return Answer(Reply.PASSES)
         if not seen.finding or not self._is_same(seen.finding):
             return Answer(
-                Reply.INVALID if seen.obstacle and seen.obstacle.verdict == "invalid" else Reply.OTHER
+                Reply.INVALID if seen.obstacle and seen.obstacle.verdict is Verdict.INVALID else Reply.OTHER
             )
         self._first = self._first or seen
         if not self._best or _weight(spec) <= _weight(self._best[0]):

@@ -5,21 +5,23 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from opspec.case.model import bind
-from opspec.errors import SpecError, Unavailable
-from opspec.jobs.experiment import Experiment
-from opspec.jobs.lab import Lab
-from opspec.jobs.load import Loaded
-from opspec.spec.model import Spec
-from opspec.verdict.failure import Failure
-from opspec.verdict.judge import exit_code, judge
-from opspec.verdict.observation import Observation
+from opspec.core.case import bind
+from opspec.core.errors import SpecError, Unavailable
+from opspec.core.failure import Failure
+from opspec.core.judge import judge
+from opspec.core.observation import Observation
+from opspec.core.spec import Spec
+from opspec.core.stage import Stage
+from opspec.core.verdict import Verdict
+from opspec.experiment.experiment import Experiment
+from opspec.sources.specs.load import Loaded
+from opspec.trial.lab import Lab
 
 
 @dataclass(frozen=True)
 class Result:
     spec: str
-    verdict: str
+    verdict: Verdict
     exit_code: int  # 0 if the verdict is the expected one
     failure: Failure | None = None
     ran_on: str | None = None
@@ -27,34 +29,46 @@ class Result:
     reason: str = ""
     expects_pass: bool = False
     log: str = field(default="", repr=False)
+    untested: str = ""  # see Observation
 
     @classmethod
     def of(cls, spec: Spec, seen: Observation) -> "Result":
         expect = bind(spec).expect
         verdict, reason = judge(expect, seen)
-        code, ran_on = exit_code(expect, verdict), seen.ran_on or None
+        code, ran_on = verdict.exit_code(expect.passes), seen.ran_on or None
         return cls(
-            spec.label, verdict, code, seen.failure, ran_on, seen.seconds, reason, expect.passes, seen.log
+            spec.label,
+            verdict,
+            code,
+            seen.failure,
+            ran_on,
+            seen.seconds,
+            reason,
+            expect.passes,
+            seen.log,
+            seen.untested,
         )
 
     @classmethod
     def refused(cls, spec: str | Path, error: Exception | str) -> "Result":
         return cls(
-            str(spec), "unavailable" if isinstance(error, Unavailable) else "invalid", 2, reason=str(error)
+            str(spec),
+            Verdict.UNAVAILABLE if isinstance(error, Unavailable) else Verdict.INVALID,
+            2,
+            reason=str(error),
         )
 
     @property
     def status(self) -> str:
         """The verdict in the words of a regression suite."""
-        if self.verdict == "passed":
-            only_compiled = (self.ran_on or "").endswith((":mock", ":compile-only"))
-            return "compiles" if only_compiled else "passing" if self.expects_pass else "fixed"
+        if self.verdict is Verdict.PASSED:
+            return "compiles" if self.untested else "passing" if self.expects_pass else "fixed"
         different = "newly failing" if self.expects_pass else "failing differently"
-        return {"reproduced": "still failing", "different": different}.get(self.verdict, self.verdict)
+        return {"reproduced": "still failing", "different": different}.get(self.verdict, self.verdict.value)
 
     @property
     def details(self) -> list[str]:
-        shown = self.failure and self.verdict in ("reproduced", "different")
+        shown = self.failure and self.verdict in (Verdict.REPRODUCED, Verdict.DIFFERENT)
         return list(filter(None, [self.failure.headline if self.failure and shown else "", self.reason]))
 
     @property
@@ -64,7 +78,7 @@ class Result:
     def to_json(self) -> dict[str, Any]:
         failure = self.failure and {
             "kind": self.failure.kind,
-            "stage": "build" if self.failure.stage == "trace" else self.failure.stage,
+            "stage": "build" if self.failure.stage is Stage.TRACE else self.failure.stage,
             "signature": self.failure.signature,
             "signal": self.failure.signal,
             "message": self.failure.headline,

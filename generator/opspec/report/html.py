@@ -3,22 +3,20 @@
 import math
 import os
 from importlib import resources
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote
 
 import jinja2
 
+from opspec.jobs.fuzz import Campaign, Subject
+from opspec.reduce.numbers.space import Knob
 from opspec.report.markdown import inputs_of
-from opspec.search.space import Knob
-
-if TYPE_CHECKING:
-    from opspec.jobs.fuzz import Campaign, Subject
 
 _WIDTH, _HEIGHT = 440, 220
 _NEUTRAL = ("passed", "invalid", "inconclusive", "unavailable")
 
 
-def report(campaign: "Campaign") -> str:
+def report(campaign: Campaign) -> str:
     template = resources.files(__package__).joinpath("campaign.html").read_text()
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     findings = [
@@ -37,7 +35,7 @@ def report(campaign: "Campaign") -> str:
     )
 
 
-def _map(subject: "Subject") -> dict[str, Any]:
+def _map(subject: Subject) -> dict[str, Any]:
     space, samples = subject.around.space, subject.samples
     knobs = sorted(space.knobs, key=lambda knob: -_relevance(subject, knob))[:2]
     signatures = list(dict.fromkeys(label for _, label in samples if label not in _NEUTRAL))
@@ -64,7 +62,7 @@ def _map(subject: "Subject") -> dict[str, Any]:
     }
 
 
-def _relevance(subject: "Subject", knob: Knob) -> float:
+def _relevance(subject: Subject, knob: Knob) -> float:
     """How well this number alone tells failing cases from the rest: by size, or by alignment."""
     failed = [point[knob[0]] for point, label in subject.samples if label not in _NEUTRAL]
     passed = [point[knob[0]] for point, label in subject.samples if label == "passed"]

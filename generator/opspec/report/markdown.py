@@ -1,13 +1,10 @@
 """report.md, ready to paste into a bug report."""
 
 import re
-from typing import TYPE_CHECKING
 
-from opspec.case.model import bind
-from opspec.spec.model import Spec
-
-if TYPE_CHECKING:
-    from opspec.jobs.findings import Finding
+from opspec.core.case import bind
+from opspec.core.spec import Spec
+from opspec.jobs.findings import Finding
 
 INTERRUPTED = """\
 # Interrupted
@@ -17,7 +14,12 @@ Run the same command again to go on from there.
 """
 
 
-def report(finding: "Finding", original: Spec, script: str, versions: dict[str, str]) -> str:
+def report(finding: Finding) -> str:
+    original, script, versions = (
+        finding.original or finding.spec,
+        str(finding.files["repro.py"]),
+        finding.versions,
+    )
     case, failure, ran_on = bind(finding.spec), finding.result.failure, finding.result.ran_on
     assert failure
     same = "the same error" if failure.has_message else "the same symptom (there is no message to compare)"
@@ -29,8 +31,8 @@ def report(finding: "Finding", original: Spec, script: str, versions: dict[str, 
         *finding.insight.sentences(),
         *finding.notes,
     ]
-    if ran_on in ("tt:mock", "tt:compile-only"):
-        facts.append("No card was used; numerics, hangs and crashes on the device are untested.")
+    if untested := finding.result.untested:
+        facts.append(f"{untested[0].upper()}{untested[1:]}.")
     symptom = f"Kind: {failure.kind}, at the {failure.stage} stage" + (
         f", {failure.signal}" if failure.signal else ""
     )

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
-from opspec.errors import OpspecError
+from opspec.core.errors import OpspecError
 from opspec.jobs.run import Result
 
 Saved = dict[str, Any]  # a line of `run --json`

@@ -4,7 +4,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-from opspec.errors import Unavailable
+from opspec.core.errors import Unavailable
 from opspec.trial.machine import Machine
 from opspec.trial.worker import Job, Outcome
 

@@ -14,12 +14,10 @@ from typing import IO, Protocol
 
 import psutil
 
-from opspec.errors import Unavailable
+from opspec.core.errors import Unavailable
 from opspec.trial.worker import Host, Job, Outcome, Worker
 
 _SERVERS = 8  # kept warm for each thread: one for each target of a corpus, at up to half a gigabyte
-_VISIBLE = ("TT_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES")  # these tell one card from another
-_HANG = re.compile(r"potential hang detected|device is unrecoverable")
 
 
 class Runner(Protocol):
@@ -44,7 +42,7 @@ class Machine:
 
     def run(self, job: Job) -> Outcome:
         env = os.environ | dict(job.host.env)
-        device = job.device and job.device + "".join(env.get(name, "") for name in _VISIBLE)
+        device = job.device and job.device.kind + env.get(job.device.visible, "")
         user = device or threading.get_ident()
         with self._guard:
             turn = self._turns[user]
@@ -54,7 +52,8 @@ class Machine:
             outcome = self._worker(user, job.host).run(job)
             if self._closed:
                 raise Closed
-            if device and (outcome.limit == "time" or (outcome.status and _HANG.search(outcome.output))):
+            stuck = job.device and job.device.stuck and re.search(job.device.stuck, outcome.output)
+            if device and (outcome.limit == "time" or (outcome.status and stuck)):
                 self._reset_device(device)
         return outcome
 

@@ -3,19 +3,19 @@
 import re
 from collections import deque
 
-from opspec.render.script import MARKER, STAGES
+from opspec.core.stage import Stage
 
 _KEPT = 1 << 20  # bytes at the start, and again at the end
 _LINES = 200  # of those between that look like a diagnostic: the first and the last this many
 _LINE = 4096
 _TELLING = re.compile(rb"rror|ERROR|FATAL|atal|THROW|ailed|ssert|what\(\)|--- [a-z]+ ---")
-_MARKERS = {MARKER.format(stage).encode() + b"\n": stage for stage in STAGES}
+_MARKERS = {stage.marker.encode() + b"\n": stage for stage in Stage}
 _MARKER = re.compile(b"|".join(map(re.escape, _MARKERS)))
 
 
 class Output:
     def __init__(self) -> None:
-        self.stage = STAGES[0]
+        self.stage = Stage.BUILD
         self._buffer = bytearray()
         self._first: list[bytes] = []
         self._last: deque[bytes] = deque(maxlen=_LINES)
@@ -25,7 +25,7 @@ class Output:
         start = max(0, len(self._buffer) - 32)  # a marker may lie across two chunks
         self._buffer += chunk
         for marker in _MARKER.findall(bytes(self._buffer[start:])):
-            self.stage = max(self.stage, _MARKERS[marker], key=STAGES.index)
+            self.stage = max(self.stage, _MARKERS[marker], key=list(Stage).index)
         if len(self._buffer) > 4 * _KEPT:
             self._thin_out()
 

@@ -2,33 +2,23 @@
 
 import json
 import os
-import shutil
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from opspec.case.model import Case
-from opspec.errors import Unavailable
-from opspec.render.script import Script
+from opspec.core.errors import Unavailable
+from opspec.core.script import Script
 from opspec.trial.machine import Runner
 from opspec.trial.worker import Host, Job
 
 MANIFEST = "versions.json"  # written last by `setup`, so it also marks an install as whole
 _TORCH = 'pip install "torch==2.9.*" "torch_xla==2.9.*" numpy setuptools'
 _CURES = {"torch": _TORCH, "torch_xla": _TORCH, "jax": "pip install jax", "jaxlib": "pip install jax"}
-# The distributions behind each module or target, for reports and for the first line of minimal.mlir.
-_DISTRIBUTIONS = {
-    "torch": ["torch"],
-    "torch_xla": ["torch_xla"],
-    "jax": ["jax", "jaxlib"],
-    "flax": ["flax"],
-    "transformers": ["transformers"],
-    "diffusers": ["diffusers"],
-    "tt": ["pjrt-plugin-tt", "jax-tt-plugin"],
-    "iree": ["iree-base-compiler"],
-    "torq": ["torq-compiler"],
-}
-_MODULES = ["torch", "torch_xla", "jax", "jaxlib", "pjrt_plugin_tt"]
+_MODULES = ["torch", "torch_xla", "jax", "jaxlib"]
+# The distributions behind each module, for reports and for the first line of minimal.mlir.
+_DISTRIBUTIONS = {name: [name] for name in ("torch", "torch_xla", "flax", "transformers", "diffusers")}
+_DISTRIBUTIONS["jax"] = ["jax", "jaxlib"]
 
 
 def cache_folder(target: str) -> Path:
@@ -57,10 +47,7 @@ class Toolchain:
 
     @classmethod
     def find(cls, runner: Runner, python: str) -> "Toolchain":
-        names = [name for names in _DISTRIBUTIONS.values() for name in names]
-        outcome = runner.run(
-            Job(Host(python), "packages.describe", {"distributions": names, "modules": _MODULES})
-        )
+        outcome = runner.run(Job(Host(python), "packages.describe", {"modules": _MODULES}))
         if outcome.status:
             problem = (outcome.output.strip().splitlines() or ["it gave no answer"])[-1]
             raise Unavailable(f"{python} does not run as Python 3.10 or later ({problem}); check --python")
@@ -71,37 +58,19 @@ class Toolchain:
             if module in _MODULES and module not in self.modules:
                 raise Unavailable(f"{module} is not installed for {self.python}; {cure(module)}")
 
-    def tool(self, name: str, target: str) -> str:
-        """The program that a script will find."""
-        search = [self.bin, os.environ.get("PATH", ""), str(cache_folder(target) / "tools")]
-        if path := shutil.which(name, path=None if target == "command" else os.pathsep.join(search)):
-            return path
-        hint = "check target.command" if target == "command" else f"run `opspec setup {target}`"
-        raise Unavailable(f"there is no program {name!r}; {hint}")
+    def versions_of(self, distributions: Iterable[str]) -> dict[str, str]:
+        """Of those that are installed."""
+        found = {name: self.versions.get(name.lower().replace("_", "-")) for name in distributions}
+        return {name: version for name, version in found.items() if version}
 
-    def versions_for(self, *parts: str) -> dict[str, str]:
-        """Of these modules and targets: the user's own install, or else the one from `setup`."""
-        found: dict[str, str] = {}
-        for part in parts:
-            names = _DISTRIBUTIONS.get(part, [])
-            source = self.versions if any(name in self.versions for name in names) else installed(part)
-            found |= {name: source[name] for name in names if name in source}
-        return found
+    def versions_for(self, *modules: str) -> dict[str, str]:
+        return self.versions_of(name for module in modules for name in _DISTRIBUTIONS.get(module, ()))
 
-    def fingerprint(self, case: Case, script: Script) -> list[Any]:
+    def fingerprint(self, script: Script, files: Iterable[Path]) -> list[Any]:
         """Everything outside the script's text that its verdict is known to depend on."""
-        files = [*script.attachments.values(), *(Path(self.tool(t, case.target)) for t in script.tools)]
-        files += [cache_folder(case.target) / MANIFEST]
-        files += [
-            folder / word for word in case.command if len(word) < 250 for folder in (Path(), case.folder)
-        ]
         stats = [
             (str(path), path.stat().st_mtime_ns, path.stat().st_size) for path in files if path.is_file()
         ]
         prefixes = ("XLA_", "TT", "JAX_", "PJRT_", "TORCH", "PYTORCH", "IREE_", "CUDA_", "LD_", "OMP_", "CXX")
         env = sorted(item for item in os.environ.items() if item[0].startswith(prefixes))
         return [self.python, self.versions, self.stamp, stats, env]
-
-    def is_sealed(self, case: Case) -> bool:
-        """Whether the fingerprint is complete. A command may run anything at all."""
-        return self.sealed and case.target != "command"

@@ -15,13 +15,15 @@ from typing import Any, Literal
 
 import psutil
 
-from opspec.errors import Unavailable
-from opspec.render.script import STAGES
+from opspec.core.errors import Unavailable
+from opspec.core.script import Device
+from opspec.core.stage import Stage
 from opspec.trial.output import Output
 
 _SERVER = Path(__file__).parents[1] / "inside" / "server.py"
 _TICK = 0.03  # between looks at memory: a process fills about 100 MB in this time
 _SETUP_SECONDS = 900  # imports, a download from the hub and the reference are not the target's time
+_IN_TARGET = (Stage.TRACE, Stage.COMPILE, Stage.RUN)
 _CHILD_USES = 500  # compilers keep caches that no reset empties
 
 
@@ -46,14 +48,14 @@ class Job:
     setup_timeout: float = _SETUP_SECONDS
     fresh: bool = False  # needs a child that has served nothing
     fragile: bool = False  # an exception in the target retires the child
-    device: str | None = None
+    device: Device | None = None
 
 
 @dataclass(frozen=True)
 class Outcome:
     status: int  # the exit code, or minus the signal
     output: str
-    stage: str
+    stage: Stage
     seconds: float
     value: Any = None
     limit: Literal["time", "memory"] | None = None
@@ -128,10 +130,12 @@ class Worker:
             outcome = self._watch(job, output)
         except (EOFError, OSError):  # the server itself died, as it does of a broken import
             self.close(output)
-            return Outcome(self._server.returncode or 1, output.text(), "build", time.monotonic() - started)
+            return Outcome(
+                self._server.returncode or 1, output.text(), Stage.BUILD, time.monotonic() - started
+            )
         if child := self._children.get(job.lane):
             child.uses += 1
-            spoilt = job.fragile and outcome.status and outcome.stage in ("trace", "compile", "run")
+            spoilt = job.fragile and outcome.status and outcome.stage in _IN_TARGET
             if spoilt or child.uses >= _CHILD_USES or child.memory(alone=True) > self._memory // 4:
                 self.retire(job.lane)
         return outcome
@@ -151,7 +155,7 @@ class Worker:
                     break
                 child = self._children.get(job.lane) or _Child(reply["pid"], job.owner)
                 self._children[job.lane], folder, started = child, reply["folder"], now
-            if in_target != (output.stage in STAGES[2:5]):
+            if in_target != (output.stage in _IN_TARGET):
                 in_target = not in_target
                 deadline = now + (job.timeout if in_target else job.setup_timeout)
             if not limit and now - looked >= _TICK:

@@ -1,0 +1,1 @@
+"""Any compiler with a command line."""

@@ -1,0 +1,59 @@
+"""StableHLO text as the op. jaxlib's PJRT client runs it."""
+
+from opspec.backends.frameworks.base import Form
+from opspec.backends.frameworks.jax import Jax
+from opspec.core.source import call, literal, long_string
+from opspec.core.stage import Stage
+
+_EXECUTE = """
+    def execute(executable, *inputs):
+        device = executable.local_devices()[0]
+        return [np.asarray(a) for a in executable.execute(jax.device_put(list(inputs), device))]
+"""
+_COMPILE = """
+    def compile_for(platform, **overrides):
+        device = jax.devices(platform)[0]
+        options = xla_client.CompileOptions()
+        options.env_option_overrides = list(overrides.items())
+        return device.client.compile_and_load(mlir, xla_client.DeviceList((device,)), options)
+"""
+
+
+class Mlir(Jax):
+    def build(self, form: Form = "real") -> None:
+        self.start()
+        if any(f"{kind}64>" in (self.case.mlir or "") for kind in ("xf", "<f")):
+            self.script.env["JAX_ENABLE_X64"] = "1"
+        self.script.add(f"mlir = {long_string(chr(10) + (self.case.mlir or '').strip() + chr(10))}")
+        if "lapack_" in (self.case.mlir or ""):
+            self.script.add(
+                "_lapack.initialize()  # jax does this when it lowers; without it the call crashes"
+            )
+        self.make_inputs(form)
+
+    def reference(self) -> None:
+        if self.case.returns_tuple:
+            return
+        if self.case.reference:
+            super().reference()
+            return
+        self.script.define(_COMPILE)
+        self.script.define(_EXECUTE)
+        self.script.stage(
+            Stage.REFERENCE, "expected = " + call("execute", 'compile_for("cpu")', *self.arguments)
+        )
+
+    def trace(self) -> None:
+        self.script.stage(Stage.REFERENCE, "expected = []")  # reading the text has verified it
+
+    def compile_and_run(self, platform: str, options: dict[str, object]) -> None:
+        self.script.define(_COMPILE)
+        self.script.define(_EXECUTE)
+        overrides = [f"**{literal(options)}"] if options else []
+        self.script.stage(Stage.COMPILE, f"compiled = {call('compile_for', literal(platform), *overrides)}")
+        self.script.stage(Stage.RUN, f"actual = {call('execute', 'compiled', *self.arguments)}")
+
+    def export(self, form: Form) -> None:
+        if form == "real" and not self.case.returns_tuple:
+            results = "results = [np.asarray(a) for a in jax.tree.leaves(expected)]"
+            self.script.add(f"arguments = [{', '.join(self.arguments)}]", results)

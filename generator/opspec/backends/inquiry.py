@@ -1,0 +1,43 @@
+"""What `explain` gives a target to work with, and what it gets back."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from opspec.core.errors import OpspecError
+from opspec.core.observation import Observation
+from opspec.core.progress import Progress
+from opspec.core.spec import Spec
+from opspec.core.stage import Stage
+from opspec.trial.lab import Lab
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    lab: Lab
+    spec: Spec
+    seen: Observation  # of the spec as it is
+    folder: Path  # for dumps
+    passes: Sequence[str]  # that the user asked to disable
+    trial: Callable[[Spec, Stage | None], Observation]  # runs a spec, up to a stage
+    progress: Progress
+
+    @property
+    def fails_to_compile(self) -> bool:
+        return bool(self.seen.finding and self.seen.finding.stage is Stage.COMPILE)
+
+    def with_options(self, options: Mapping[str, Any], until: Stage | None = None) -> Observation:
+        changes = {("compile", "options", name): value for name, value in options.items()}
+        return self.trial(self.spec.edit(dict(changes.items())), until)
+
+    def refuse_passes(self) -> None:
+        if self.passes:
+            raise OpspecError("--disable names an XLA pass, so it needs target: xla")
+
+
+@dataclass
+class Diagnosis:
+    failing_pass: str | None = None
+    cured_without_passes: list[str] = field(default_factory=list)
+    passes_tried: int = 0

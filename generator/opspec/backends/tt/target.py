@@ -1,0 +1,108 @@
+"""Tenstorrent's tt-xla: the script for a card, and its stand-in for a machine without one."""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, ClassVar
+
+from opspec.backends.frameworks import Framework, Jax, Torch
+from opspec.backends.frameworks.torch_devices import run_on_torch_xla
+from opspec.backends.inquiry import Diagnosis, Inquiry
+from opspec.backends.install import uv
+from opspec.backends.target import Problem, Target, as_text
+from opspec.backends.tt import logs, site
+from opspec.backends.tt.explain import explain
+from opspec.backends.tt.mock import DEBUG, MODES, PLUGIN
+from opspec.backends.tt.options import OPTIONS, text_options
+from opspec.core.case import Case
+from opspec.core.errors import suggest
+from opspec.core.failure import Kind
+from opspec.core.observation import Observation
+from opspec.core.script import Device, Script
+from opspec.core.source import literal
+from opspec.core.spec import Key
+from opspec.core.stage import Stage
+from opspec.trial.lab import Lab
+from opspec.trial.worker import Outcome
+
+_CARD = Device("tt", visible="TT_VISIBLE_DEVICES", stuck=r"potential hang detected|device is unrecoverable")
+
+
+class Tenstorrent(Target):
+    shards = has_modes = has_stand_in = inlines_scalars = True
+    distributions = ("pjrt-plugin-tt", "jax-tt-plugin")
+    pins = (*PLUGIN, "jaxlib==0.7.1")
+    setup_note = "jax-tt-plugin is a third party's patched build of tt-xla. It runs without a card."
+    boards = ("p150",)
+    ir_stages: ClassVar = {"ttir": "TTIR", "ttnn": "TTNN"}
+    default_ir_stage = "ttir"
+    log_cues = logs.CUES
+
+    def install(self, folder: Path) -> None:
+        uv("venv", "--python", sys.executable, folder)
+        uv("pip", "install", "--python", folder / "bin" / "python", "--compile-bytecode", *self.pins)
+
+    def stand_in(self, lab: Lab, case: Case, until: Stage | None = None) -> Script | Observation | None:
+        where = site.site(lab, case)
+        return None if where.mode == "card" else site.stand_in(lab, case, where, until)
+
+    def observe(self, script: Script, outcome: Outcome) -> Observation:
+        seen = super().observe(script, outcome)
+        failure = seen.finding
+        if not (script.untested and failure and failure.stage is Stage.RUN):
+            return seen
+        if failure.kind not in (Kind.SIGNAL, Kind.TIMEOUT) or "TT_" in failure.text:
+            return seen
+        aside = f"the mock card ended in {failure.signal or 'a timeout'}, which is no finding"
+        return replace(seen, failure=None, aside="; ".join(filter(None, [seen.aside, aside])))
+
+    def ir(self, lab: Lab, case: Case, stage: str) -> tuple[str | None, Observation]:
+        stages, seen = site.stages(lab, case, through_ttnn=stage == "ttnn")
+        return stages.get(stage), seen
+
+    def explain(self, inquiry: Inquiry) -> Diagnosis:
+        return explain(inquiry)
+
+    def variations(self, case: Case) -> dict[Key, list[Any]]:
+        return {("compile", "options", "optimization_level"): list(map(int, OPTIONS["optimization_level"]))}
+
+    def uses_torch_compile(self, case: Case) -> bool:
+        return case.framework == "torch" and case.mode == "compile"
+
+    def problems(self, case: Case) -> Iterator[Problem]:
+        yield from super().problems(case)
+        if case.device and case.device.lower() not in MODES:
+            yield Problem(
+                ("compile", "device"), f"unknown device {case.device!r}; {suggest(case.device, MODES)}"
+            )
+        for name, value in case.options.items():
+            key = ("compile", "options", name)
+            if name not in OPTIONS:
+                yield Problem(
+                    key, f"tt-xla ignores the unknown option {name!r}; {suggest(name, OPTIONS)}", True
+                )
+            elif OPTIONS[name] and as_text(value).lower() not in OPTIONS[name]:
+                yield Problem(key, f"tt-xla aborts on {value!r}; {suggest(value, OPTIONS[name])}")
+
+    def write(self, framework: Framework) -> None:
+        script, case = framework.script, framework.case
+        script.ran_on, script.requires, script.fragile = "tt:card", None, True
+        script.setup.append(DEBUG)
+        if isinstance(framework, Jax):
+            framework.use_platform("tt")
+        framework.build()
+        framework.reference()
+        if isinstance(framework, Jax):
+            framework.compile_and_run("tt", dict(text_options(case)))
+        elif isinstance(framework, Torch):
+            script.setup.append('xr.set_device_type("TT")')
+            if case.mesh:
+                script.env["CONVERT_SHLO_TO_SHARDY"] = "1"
+                script.setup.append("xr.use_spmd()")
+            framework.open_xla_early()
+            if case.options:
+                script.add(f"torch_xla.set_custom_compile_options({literal(dict(case.options))})")
+            run_on_torch_xla(framework, "tt")
+        framework.compare(default_pcc=0.99)
+        script.device, script.shared_as = _CARD, repr(case.options)

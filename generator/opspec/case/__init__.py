@@ -1,1 +1,0 @@
-"""Cases: specs with every number bound."""

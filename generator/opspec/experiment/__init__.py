@@ -1,0 +1,1 @@
+"""The trials of one spec, with the checks that make their verdicts safe to report."""

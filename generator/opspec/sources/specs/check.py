@@ -1,0 +1,216 @@
+"""What the schema cannot check. A spec that passes comes back in normal form."""
+
+import ast
+import difflib
+import re
+import signal
+import textwrap
+from typing import Any
+
+from opspec.backends.registry import target_names
+from opspec.core import code, imports, messages
+from opspec.core.errors import suggest
+from opspec.core.spec import CODE_KEYS, Key, Spec, command_words
+from opspec.sources.specs.inputs import (
+    check_file,
+    check_sharding,
+    checked_dtype,
+    checked_number,
+    normal_input,
+    refuse_missing,
+)
+
+_LAYER = re.compile(r"\s*(?:\(\w+\):\s*)?(?:\w+\.)*[A-Z]\w*\(")
+
+
+def normalise(spec: Spec) -> Spec:
+    for step in (_short_forms, _dims, _inputs, _op, _code, _target, _expect):
+        spec = spec.edit(step(spec))
+    return spec
+
+
+def _short_forms(spec: Spec) -> dict[Key, Any]:
+    changes: dict[Key, Any] = {}
+    if isinstance(op := spec.data["op"], str):
+        changes["op",] = {_meaning(spec, op): op}
+    for key in (("imports",), ("where",), ("op", "module_path")):
+        if isinstance(value := spec.get(*key), str):
+            changes[key] = [value]
+    for name, dim in spec.data.get("dims", {}).items():
+        if isinstance(dim, int):
+            changes["dims", name] = {"value": dim}
+    if "dtype" in spec.data:
+        changes["dtype",] = checked_dtype(spec, ("dtype",), spec.data["dtype"])
+    return changes
+
+
+def _meaning(spec: Spec, op: str) -> str:
+    """The key that a string `op:` is short for. A layer that uses no input can only be a constructor."""
+    if spec.data["framework"] == "mlir":
+        return "mlir"
+    uses_input = set(re.findall(r"\w+\b(?!=)", op)) & set(spec.data.get("inputs", ()))
+    return "constructor" if _LAYER.match(op) and not uses_input else "call"
+
+
+def _dims(spec: Spec) -> dict[Key, Any]:
+    for name, dim in spec.data.get("dims", {}).items():
+        value = dim["value"]
+        if not dim.get("min", 0) <= value <= dim.get("max", value) or value % dim.get("multiple_of", 1):
+            raise spec.error(("dims", name), f"the value {value} breaks its own limits {dim}")
+    for n, condition in enumerate(spec.data.get("where", ())):
+        if not checked_number(spec, ("where", n), condition):
+            raise spec.error(("where", n), f"{condition!r} is false for the spec's own dims")
+    return {}
+
+
+def _inputs(spec: Spec) -> dict[Key, Any]:
+    if not spec.data.get("inputs") and spec.data["framework"] != "mlir":
+        raise spec.error((), "the key 'inputs' is missing; add for example inputs: {x: [8, 128]}")
+    if "output_sharding" in spec.data:
+        check_sharding(spec, ("output_sharding",))
+    return {("inputs", name): normal_input(spec, name) for name in spec.data.get("inputs", ())}
+
+
+def _op(spec: Spec) -> dict[Key, Any]:
+    op, is_mlir = spec.data["op"], spec.data["framework"] == "mlir"
+    for key, value in op.items():
+        refuse_missing(spec, ("op", key), value)
+        if (key in ("mlir", "flatten_tuples")) != is_mlir:
+            raise spec.error(("op", key), f"does not go with framework: {spec.data['framework']}")
+        if key in ("module_path", "weights") and "constructor" not in op:
+            raise spec.error(("op", key), "needs op.constructor, the model that it belongs to")
+    for path in op.get("module_path", ()):
+        if not re.fullmatch(r"(?:\w+|\[-?\d+\])(?:\.\w+|\[-?\d+\])*", path, re.ASCII):
+            raise spec.error(("op", "module_path"), f"{path!r} is no path; write it as blocks[3].norm")
+    if "weights" in op:
+        if spec.data["framework"] != "torch":
+            raise spec.error(
+                ("op", "weights"), "needs framework: torch; load a Flax state in the constructor"
+            )
+        check_file(spec, ("op", "weights"), op["weights"], (".pt", ".pth", ".safetensors"))
+    if is_mlir and "mlir" not in op:
+        raise spec.error(("op",), "the key 'mlir' is missing")
+    if is_mlir and "{" not in op["mlir"]:
+        check_file(spec, ("op", "mlir"), op["mlir"].strip(), (".mlir", ".hlo", ".txt"))
+    if is_mlir and (unusable := spec.data.keys() & {"grad", "train", "mesh", "reference_dtype"}):
+        raise spec.error((min(unusable),), "does not go with framework: mlir")
+    return {}
+
+
+def _code(spec: Spec) -> dict[Key, Any]:
+    changes: dict[Key, Any] = {}
+    imported: list[str] = []
+    for n, entry in enumerate(spec.data.get("imports", ())):
+        statement = code.import_statement(entry)
+        body = _parsed(spec, ("imports", n), statement).body
+        if len(body) != 1 or not isinstance(body[0], ast.Import | ast.ImportFrom):
+            raise spec.error(("imports", n), f"{entry!r} is not one import")
+        imported += imports.bound_by(statement)
+    for key in CODE_KEYS:
+        if (text := spec.get(*key)) is None:
+            continue
+        text = textwrap.dedent(text).strip()
+        known = [*imported, *spec.data.get("dims", ())]
+        if key[-1] == "constructor":
+            text = _as_constructor(spec, key, text, known)
+        else:
+            known += [*spec.data.get("inputs", ()), *(["op"] if spec.get("op", "constructor") else [])]
+        body = _parsed(spec, key, text).body
+        if not body or not isinstance(body[-1], ast.Expr | ast.Return):
+            raise spec.error(key, f"the last line of {text!r} must be the result, an expression")
+        if isinstance(body[-1], ast.Expr) and isinstance(body[-1].value, ast.Lambda):
+            text = f"({ast.unparse(body[-1])})({', '.join(spec.data['inputs'])})" if len(body) == 1 else text
+        if "*" not in imported:
+            _check_names(spec, key, text, known)
+        changes[key] = text
+    return changes
+
+
+def _as_constructor(spec: Spec, key: Key, text: str, known: list[str]) -> str:
+    """Takes a layer as print(model) shows it: `(conv1): Conv2d(3, 64, padding_mode=reflect)`."""
+    text = re.sub(r"^\(\w+\):\s*", "", text)
+    text = re.sub(
+        r"\b(padding_mode|padding|mode)=(zeros|reflect|replicate|circular|same|valid)\b", r'\1="\2"', text
+    )
+    match _parsed(spec, key, text).body:
+        case [ast.Expr()] if "*" not in known:
+            prefix = "nn." if spec.data["framework"] == "torch" else "nnx."
+            called = [node.func for node in ast.walk(code.parse(text)) if isinstance(node, ast.Call)]
+            bare = [
+                n for n in code.free_names(text) if n in called and n.id[0].isupper() and n.id not in known
+            ]
+            return code.splice(text, [(code.span(text, name), prefix + name.id) for name in bare])
+        case [ast.Expr()]:
+            return text
+    raise spec.error(key, f"{text!r} must be one expression")
+
+
+def _parsed(spec: Spec, key: Key, text: str) -> ast.Module:
+    try:
+        return code.parse(text)
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        raise spec.error(key, f"{text[:200]!r} is not Python: {getattr(error, 'msg', error)}") from None
+
+
+def _check_names(spec: Spec, key: Key, text: str, known: list[str]) -> None:
+    known = [*known, *imports.ALIASES[spec.data["framework"]]]
+    for name in code.free_names(text):
+        if name.id in known or code.is_builtin(name.id) or imports.is_local(name.id, spec.folder):
+            continue
+        # Any other name before a dot is a package, unless it looks like a slip of the hand.
+        slip = len(name.id) < 3 or difflib.get_close_matches(name.id, known, cutoff=0.85)
+        if name.id not in ("os", "re") and (slip or name not in code.attribute_roots(text)):
+            hint = suggest(name.id, known)
+            hint = hint if hint.startswith("did") else "add it to inputs, dims or imports"
+            raise spec.error(key, f"unknown name {name.id!r} in {text[:200]!r}; {hint}")
+
+
+def _target(spec: Spec) -> dict[Key, Any]:
+    target = spec.data.get("target")
+    if target is None:
+        return {}
+    if isinstance(target, str):
+        refuse_missing(spec, ("target",), target)
+        if target.lower() not in target_names():
+            raise spec.error(("target",), f"unknown target {target!r}; {suggest(target, target_names())}")
+        return {("target",): target.lower()}
+    try:
+        if not command_words(target["command"]):
+            raise ValueError("it is empty")
+    except ValueError as error:
+        raise spec.error(("target", "command"), f"cannot read {target['command']!r}: {error}") from None
+    return {}
+
+
+def _expect(spec: Spec) -> dict[Key, Any]:
+    expect = spec.data.get("expect", {})
+    if isinstance(expect, str):
+        if expect.lower() != "pass":
+            raise spec.error(
+                ("expect",), f"{expect!r} is not allowed; did you mean 'pass', or error: {expect}?"
+            )
+        return {("expect",): "pass"}
+    if "error" in expect and (
+        messages.is_wrapper(expect["error"]) or len(messages.gist(expect["error"])) < 2
+    ):
+        hint = "says only that something failed; paste the diagnostic from further up the log"
+        raise spec.error(("expect", "error"), f"{expect['error']!r} {hint}")
+    if len(expect) > 1 and (alone := expect.keys() & {"mismatch", "timeout"}):
+        raise spec.error(
+            ("expect", min(alone)), f"cannot hold together with {min(expect.keys() - {min(alone)})}"
+        )
+    try:
+        re.compile(expect.get("regex", ""))
+    except re.error as error:
+        raise spec.error(
+            ("expect", "regex"), f"{expect['regex']!r} is no regular expression: {error}"
+        ) from None
+    if "signal" not in expect:
+        return {}
+    word = str(expect["signal"]).upper()
+    for known in signal.Signals:
+        if word in (known.name, known.name[3:], str(known.value), str(-known.value), str(128 + known.value)):
+            return {("expect", "signal"): known.name}
+    raise spec.error(
+        ("expect", "signal"), f"unknown signal {word!r}; {suggest(word, signal.Signals.__members__)}"
+    )

@@ -1,0 +1,1 @@
+"""What opspec keeps on disk: folders whose files it can tell from the user's, and the trial store."""

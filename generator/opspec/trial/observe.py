@@ -1,0 +1,65 @@
+"""Decides whether a script's failure is the target's, or an obstacle that says nothing of it."""
+
+import re
+
+from opspec.core.failure import Failure, Kind
+from opspec.core.observation import Observation, Obstacle
+from opspec.core.script import Script
+from opspec.core.stage import Stage
+from opspec.core.verdict import Verdict
+from opspec.trial.classify import classify
+from opspec.trial.toolchain import cure
+from opspec.trial.worker import Outcome
+
+_HOST_MEMORY = re.compile(
+    r"MemoryError|DefaultCPUAllocator|std::bad_alloc|Cannot allocate memory"
+    r"|Out of memory allocating \d+ bytes|Storage size calculation overflowed"
+    r"|No space left on device|array is too big"
+)
+_MISSING = re.compile(r"ModuleNotFoundError: No module named '([\w]+)")
+_COMPILER_BUG = re.compile(r"INTERNAL|RET_CHECK|UNIMPLEMENTED")
+NOT_REACHED = "the op did not reach the compiler"
+
+
+def observe(script: Script, outcome: Outcome) -> Observation:
+    failure = classify(outcome, bool(script.tools))
+    obstacle = _obstacle(script, failure, outcome)
+    return Observation(
+        script.ran_on, outcome.seconds, failure, obstacle, script.aside, outcome.output, script.untested
+    )
+
+
+def _inconclusive(reason: str) -> Obstacle:
+    return Obstacle(Verdict.INCONCLUSIVE, reason)
+
+
+def _obstacle(script: Script, failure: Failure | None, outcome: Outcome) -> Obstacle | None:
+    found = outcome.value.get("found") if outcome.value else None
+    if not failure:
+        return _inconclusive(f"{NOT_REACHED}: {found}") if found else None
+    if outcome.limit == "memory":
+        return _inconclusive("the trial passed opspec's memory limit; see --memory")
+    if failure.signal == "SIGKILL":
+        return _inconclusive("the trial was killed from outside, probably for lack of memory")
+    if _HOST_MEMORY.search(failure.text):
+        return _inconclusive(f"the case is too large for this machine: {failure.headline}")
+    if missing := _MISSING.search(failure.text):
+        return Obstacle(Verdict.UNAVAILABLE, f"{missing[1]} is not installed; {cure(missing[1])}")
+    if ", in _hook\n" in outcome.output:
+        return _inconclusive(f"opspec's own check does not work with this toolchain: {failure.headline}")
+    if failure.stage in (Stage.BUILD, Stage.REFERENCE):
+        if failure.kind is not Kind.EXCEPTION or _COMPILER_BUG.search(failure.text) or script.case.mlir:
+            return _inconclusive(f"the {failure.stage} failed before the target ran: {failure.headline}")
+        return Obstacle(Verdict.INVALID, f"the reference rejects the case: {failure.headline}")
+    for excuse in script.excuses:
+        if obstacle := excuse(failure):
+            return obstacle
+    if failure.stage is Stage.TRACE:
+        return _inconclusive(f"{NOT_REACHED}: {failure.headline}")
+    if script.tools and failure.stage is not Stage.COMPARE and 'File "repro.py"' in outcome.output:
+        return _inconclusive(f"the script failed in driving the tool: {failure.headline}")
+    if failure.kind.is_mismatch and found:
+        return _inconclusive(found)
+    if failure.stage is Stage.COMPARE and not failure.kind.is_mismatch:
+        return _inconclusive(f"the results could not be compared: {failure.headline}")
+    return None
