@@ -5,7 +5,7 @@ from pathlib import Path
 
 from opspec.backends.tt.options import text_options
 from opspec.core.case import Case
-from opspec.core.script import Script
+from opspec.core.script import Device, Script
 from opspec.core.source import literal, long_string
 from opspec.core.stage import Stage
 
@@ -87,3 +87,6 @@ def stand_in(
         )
     script.add('print("No failure without a card. Numerics, hangs and crashes show only on one.")')
     return script
+
+
+CARD = Device("tt", visible="TT_VISIBLE_DEVICES", stuck=r"potential hang detected|device is unrecoverable")

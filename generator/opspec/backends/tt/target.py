@@ -6,27 +6,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
-from opspec.backends.frameworks import Framework, Jax, Torch
-from opspec.backends.frameworks.torch_devices import run_on_torch_xla
+from opspec.backends.frameworks import Framework
 from opspec.backends.inquiry import Diagnosis, Inquiry
 from opspec.backends.install import uv
 from opspec.backends.target import Problem, Target, as_text
-from opspec.backends.tt import logs, site
+from opspec.backends.tt import card, logs, site
 from opspec.backends.tt.explain import explain
-from opspec.backends.tt.mock import DEBUG, MODES, PLUGIN
-from opspec.backends.tt.options import OPTIONS, text_options
+from opspec.backends.tt.mock import MODES, PLUGIN
+from opspec.backends.tt.options import OPTIONS
 from opspec.core.case import Case
 from opspec.core.errors import suggest
 from opspec.core.failure import Kind
 from opspec.core.observation import Observation
-from opspec.core.script import Device, Script
-from opspec.core.source import literal
+from opspec.core.script import Script
 from opspec.core.spec import Key
 from opspec.core.stage import Stage
 from opspec.trial.lab import Lab
 from opspec.trial.worker import Outcome
-
-_CARD = Device("tt", visible="TT_VISIBLE_DEVICES", stuck=r"potential hang detected|device is unrecoverable")
 
 
 class Tenstorrent(Target):
@@ -86,23 +82,4 @@ class Tenstorrent(Target):
                 yield Problem(key, f"tt-xla aborts on {value!r}; {suggest(value, OPTIONS[name])}")
 
     def write(self, framework: Framework) -> None:
-        script, case = framework.script, framework.case
-        script.ran_on, script.requires, script.fragile = "tt:card", None, True
-        script.setup.append(DEBUG)
-        if isinstance(framework, Jax):
-            framework.use_platform("tt")
-        framework.build()
-        framework.reference()
-        if isinstance(framework, Jax):
-            framework.compile_and_run("tt", dict(text_options(case)))
-        elif isinstance(framework, Torch):
-            script.setup.append('xr.set_device_type("TT")')
-            if case.mesh:
-                script.env["CONVERT_SHLO_TO_SHARDY"] = "1"
-                script.setup.append("xr.use_spmd()")
-            framework.open_xla_early()
-            if case.options:
-                script.add(f"torch_xla.set_custom_compile_options({literal(dict(case.options))})")
-            run_on_torch_xla(framework, "tt")
-        framework.compare(default_pcc=0.99)
-        script.device, script.shared_as = _CARD, repr(case.options)
+        card.write(framework)
