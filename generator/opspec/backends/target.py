@@ -10,8 +10,10 @@ from typing import Any, ClassVar, NamedTuple
 from opspec.backends.frameworks import Framework
 from opspec.backends.inquiry import Diagnosis, Inquiry
 from opspec.backends.log_cues import LogCues
+from opspec.backends.releases import Package
 from opspec.core.case import Case
 from opspec.core.errors import Unavailable, suggest
+from opspec.core.hooks import Hook
 from opspec.core.observation import Observation
 from opspec.core.script import Script
 from opspec.core.spec import Key
@@ -46,6 +48,7 @@ class Target(ABC):
     boards: ClassVar[tuple[str, ...]] = ()  # the values of compile.board
     ir_stages: ClassVar[Mapping[str, str]] = {}  # those that `ir` gives: name to title
     default_ir_stage: ClassVar[str] = "stablehlo"
+    packages_to_bisect: ClassVar[Mapping[str, Package]] = {}  # by framework: the one that brings the compiler
     log_cues: ClassVar[LogCues | None] = None
     checkups: ClassVar[tuple[str, ...] | None] = None  # the frameworks for `doctor`; default: any one
 
@@ -115,6 +118,10 @@ class Target(ABC):
     def ir(self, lab: Lab, case: Case, stage: str) -> tuple[str | None, Observation]:
         """The case's IR at one of `ir_stages` if the compiler gets so far, and how the compile ended."""
         raise NotImplementedError
+
+    def decompositions(self, case: Case) -> Hook[str] | None:
+        """What its own front end does to torch ops before torch_xla sees them."""
+        return None
 
     def variations(self, case: Case) -> dict[Key, list[Any]]:
         """The settings that `fuzz --vary options` draws, with their values."""

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from opspec.core.failure import Failure, Kind
 from opspec.core.stage import Stage
+from opspec.core.untraced import Untraced
 from opspec.core.verdict import Verdict
 
 
@@ -24,6 +25,7 @@ class Observation:
     aside: str = ""  # what a stand-in for a device could not do, or did that means nothing
     log: str = field(default="", repr=False, compare=False)
     untested: str = ""  # if set, the op was compiled but not really run, and this says why
+    untraced: Untraced | None = None  # with an obstacle: the op that could not be turned into IR
 
     @property
     def clean(self) -> bool:
@@ -39,7 +41,7 @@ class Observation:
         return not self.failure or self.failure.stage.position > Stage.TRACE.position
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self) | {"log": ""}
+        return asdict(self) | {"log": "", "untraced": None}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Observation":
