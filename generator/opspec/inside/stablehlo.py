@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,6 +14,7 @@ _DTYPES = {"i1": "bool", "bf16": "bfloat16", "f8E4M3FN": "float8_e4m3fn", "f8E5M
 _DTYPES |= {"complex<f32>": "complex64", "complex<f64>": "complex128"}
 _DTYPES |= {f"{s}{bits}": f"{n}{bits}" for s, n in (("i", "int"), ("ui", "uint")) for bits in (8, 16, 32, 64)}
 _DTYPES |= {f"f{bits}": f"float{bits}" for bits in (16, 32, 64)}
+_NO_PLACE = re.compile(r' loc\((?:unknown|"-":\d+:\d+)\)')
 
 
 @functools.cache
@@ -28,6 +30,11 @@ def _context() -> Any:
 def parsed(text: str | bytes) -> Iterator[Any]:
     with _context(), ir.Location.unknown():
         yield ir.Module.parse(text)
+
+
+def printed(module: Any) -> str:
+    """With the locations that say something, and so not those that only point into the parsed text."""
+    return _NO_PLACE.sub("", module.operation.get_asm(enable_debug_info=True, use_local_scope=True)) + "\n"
 
 
 def run_passes(module: Any, pipeline: str) -> None:
@@ -81,7 +88,7 @@ def describe(module: Any) -> dict[str, Any]:
             raise ValueError(f"main takes a {type_}; for a tuple, set op.flatten_tuples: true")
         if not type_.has_static_shape or str(type_.element_type) not in _DTYPES:
             raise ValueError(f"main takes a {type_}; only static shapes of the usual dtypes can be run")
-    return {"mlir": str(module), "arguments": [(t.shape, _DTYPES[str(t.element_type)]) for t in types]}
+    return {"mlir": printed(module), "arguments": [(t.shape, _DTYPES[str(t.element_type)]) for t in types]}
 
 
 def from_hlo(text: str) -> str:

@@ -1,26 +1,152 @@
-"""Takes the StableHLO of a torch script."""
+"""Takes the StableHLO of a torch script, with the role of each argument and the place of each op."""
 
+import contextlib
+import json
+import linecache
+import os
+import pkgutil
+import re
+import sys
+import sysconfig
+import traceback
+from collections.abc import Iterable, Iterator
+from types import FrameType
 from typing import Any
 
 import torch
+import torch_xla
+from torch.utils._pytree import tree_leaves
+
+from .torch_tracer import NoLoweringError, Tracer
+
+_NOT_THE_USERS = (
+    os.path.dirname(torch.__file__) + os.sep,
+    os.path.dirname(__file__),
+    sysconfig.get_path("stdlib"),
+)
+# With XLA_HLO_DEBUG torch_xla prints locations in a form that does not parse: "place3.1/aten__exp"(#loc5).
+_LOCATION = re.compile(
+    r'(?<=[>})\w]) (?:"(?:place(\d+))?[^"\n]*"(?:\(#loc\d*\))?|\[unknown\]|#loc\d*)(?=[,)]|$)', re.M
+)
+_ALIAS = re.compile(r"^(?:#loc\d* =| at ).*\n?", re.M)
 
 
-def inline_scalars(variables: dict[str, Any], on: bool) -> None:
+def prepare(variables: dict[str, Any], inline_scalars: bool, decompositions: str | None) -> None:
     """tt-xla makes every scalar a constant, where stock torch_xla makes most of them arguments."""
-    import torch_xla
+    torch_xla._XLAC._set_xla_all_numbers_special_scalars(inline_scalars)
+    # For locations. torch_xla reads this when it first lowers a graph, so every export sets it.
+    os.putenv("XLA_HLO_DEBUG", "1")
+    torch_xla._XLAC._set_ir_debug(True)
+    whose = decompositions and pkgutil.resolve_name(f"{__package__}.{decompositions}")(variables)
+    variables["export"] = Export(variables, whose or "")
 
-    torch_xla._XLAC._set_xla_all_numbers_special_scalars(on)
+
+class Export:
+    """Says each op before it is lowered, so that even a crash leaves the name of its cause."""
+
+    def __init__(self, variables: dict[str, Any], whose_rules: str) -> None:
+        self.variables, self.whose_rules = variables, whose_rules
+        self.tracer: Tracer | None = None
+        self.places: list[dict[str, Any]] = []
+        self._paths: dict[int, str] = {}
+
+    def trace(self, call: Any, names: list[str], compiling: bool, autograd: bool) -> tuple[list[Any], str]:
+        """Runs `call`, and gives the graph's results and its text."""
+        op = self.variables.get("op")
+        modules = op.named_modules() if isinstance(op, torch.nn.Module) else ()
+        self._paths = {id(module): path for path, module in modules}
+        self.tracer = tracer = Tracer(self.variables.get("rules"), values=False)
+        tracer.around_op = self._at
+        named = [tensor for _, _, tensor in _named(self.variables, names)]
+        for tensor in named:
+            tracer.add_argument(tensor)
+        try:
+            with tracer.tracing(compiling, autograd):
+                returned = [leaf for leaf in tree_leaves(call()) if torch.is_tensor(leaf)]
+        except Exception as error:
+            if not (isinstance(error, NoLoweringError) or getattr(error, "in_lowering", False)):
+                frames = reversed(list(traceback.walk_tb(error.__traceback__)))
+                _say(self._place("", frames) | {"may_need_values": True})
+            raise
+        _say(None)
+        changed = [tensor for tensor in named if tensor.untyped_storage()._cdata in tracer.written]
+        results = [*tracer.results(returned + changed), *(twin.clone() for twin in tracer.read)]
+        try:
+            return results, torch_xla.core.xla_model.get_stablehlo(results)
+        except RuntimeError as error:
+            if scope := re.search(r"place(\d+)", str(error)):
+                _say(self.places[int(scope[1])])
+            raise
+
+    @contextlib.contextmanager
+    def _at(self, op: Any) -> Iterator[None]:
+        self.places.append(self._place(str(op.overloadpacket), traceback.walk_stack(sys._getframe())))
+        _say(self.places[-1])
+        scope = torch_xla._XLAC.profiler.scope_pusher(f"place{len(self.places) - 1}")
+        try:
+            yield
+        except RuntimeError as error:
+            error.in_lowering = "meta" not in str(error).lower()  # type: ignore[attr-defined]
+            raise
+        finally:
+            del scope
+
+    def _place(self, op: str, frames: Iterable[tuple[FrameType, int]]) -> dict[str, Any]:
+        """The innermost module and line of the user's, from frames that go outwards."""
+        module = file = line = None
+        for frame, number in frames:
+            name = frame.f_code.co_filename
+            if module is None and frame.f_code.co_name == "_call_impl":
+                module = self._paths.get(id(frame.f_locals.get("self")))
+            if file is None and _is_the_users(name):
+                file, line = name, number
+            if file and module is not None:
+                break
+        statement = linecache.getline(file, line or 0).strip() if file else ""
+        source = f"{_short(file)}:{line}" if file and file != self.variables["__file__"] else None
+        return {"op": op, "module_path": module or None, "source": source, "statement": statement}
+
+
+def _is_the_users(file: str) -> bool:
+    """A library of models counts, and its folder may lie inside the standard library's."""
+    return not file.startswith(_NOT_THE_USERS[: 2 if "-packages" in file else 3]) and file[0] != "<"
+
+
+def _short(file: str) -> str:
+    """With no folder of this machine."""
+    return file.rpartition("-packages/")[2] if "-packages/" in file else os.path.basename(file)
+
+
+def _say(place: dict[str, Any] | None) -> None:
+    print("tracing", json.dumps(place), flush=True)
+
+
+def _named(variables: dict[str, Any], names: list[str]) -> list[tuple[str, str, Any]]:
+    named = [(name, "input", variables[name]) for name in names if torch.is_tensor(variables[name])]
+    if isinstance(op := variables.get("op"), torch.nn.Module):
+        named += [(name, "parameter", tensor) for name, tensor in op.named_parameters()]
+        named += [(name, "constant", tensor) for name, tensor in op.named_buffers()]
+    return named
 
 
 def exported(variables: dict[str, Any], names: list[str]) -> dict[str, Any]:
-    """The StableHLO, and the name and role of its arguments, which stand in graph order."""
-    import torch_xla
-
-    named = [(name, "input", variables[name]) for name in names]
-    if isinstance(op := variables["op"], torch.nn.Module):
-        named += [(name, "parameter", tensor) for name, tensor in op.named_parameters()]
-        named += [(name, "constant", tensor) for name, tensor in op.named_buffers()]
+    """The arguments stand in graph order. An op's location is `loc("3")`, for the place of that number."""
+    export: Export = variables["export"]
+    tracer, named = export.tracer, _named(variables, names)
+    if tracer:
+        named = [(name, role, tracer.arguments[tensor]) for name, role, tensor in named]
+        known = {id(twin) for _, _, twin in named}
+        constants = [twin for twin in tracer.arguments.values() if id(twin) not in known]
+        named += [(f"constant{n}", "constant", twin) for n, twin in enumerate(constants)]
     context = torch_xla._XLAC.lowering.LoweringContext()
     context.build(variables["results"])
     roles = [(context.tensor_parameter_id(tensor), name, role) for name, role, tensor in named]
-    return {"mlir": variables["mlir"], "roles": [role for role in roles if role[0] >= 0]}
+    text = _ALIAS.sub("", variables["mlir"])
+    return {
+        "mlir": _LOCATION.sub(lambda found: f' loc("{found[1]}")' if found[1] else "", text),
+        "roles": [role for role in roles if role[0] >= 0],
+        "places": export.places,
+        "rules": export.whose_rules,
+        "replaced": sorted(tracer.replaced) if tracer else [],
+        "reads_values": bool(tracer and tracer.read),
+    }

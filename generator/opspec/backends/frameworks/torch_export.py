@@ -1,41 +1,76 @@
-"""The lines of a script that turn a torch op into StableHLO."""
+"""The lines of a script that turn a torch op into StableHLO.
 
+There are two routes. The plain one calls the op on torch_xla's tensors, in a few lines that anyone can read.
+The tracer (inside/torch_tracer.py) also takes ops that read values, and those that torch_xla cannot lower.
+"""
+
+import ast
 import re
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from opspec.backends.frameworks.base import Form
-from opspec.core.failure import Failure
-from opspec.core.observation import Obstacle
 from opspec.core.source import call, literal
 from opspec.core.stage import Stage
-from opspec.core.verdict import Verdict
 
 if TYPE_CHECKING:
     from opspec.backends.frameworks.torch import Torch
 
 _NOT_ON_DEVICE = "the op must return tensors, on the device"
-_NO_BUFFER = re.compile(r"HasValue\(\)|buffer is null|^SIGSEGV$")
-_READS_VALUES = (
-    "the op cannot be traced on shapes alone; it probably reads values, as .item(), .cpu() and"
-    " the ops that torch_xla runs on the CPU do"
-)
+_TRACER = Path(__file__).parents[2] / "inside" / "torch_tracer.py"
 
 
 def write(torch: "Torch", form: Form) -> None:
+    """Sets `mlir` and `results`; if real, also `arguments`."""
     torch.start_xla("CPU")
     torch.define_tensors()
+    lines = (
+        _with_own_tracer(torch)
+        if getattr(torch.case, "decomposes", False) and form == "real"
+        else _plain(torch, form)
+    )
+    lines.append("mlir = xm.get_stablehlo(results)")
+    if form == "real":
+        lines.append("_, arguments = torch_xla._XLAC._get_tensors_xla_device_data_node(results)")
+    torch.script.stage(Stage.TRACE, *lines)
+
+
+def write_for_worker(torch: "Torch", compiling: bool) -> None:
+    """After an abstract or a real build. The hook `torch_export.prepare` gives the script its `export`."""
+    torch.start_xla("CPU")
+    torch.script.setup.append("torch_xla.device()")
+    traced = call(
+        "export.trace",
+        f"lambda: {call(torch.function, *torch.arguments)}",
+        literal(torch.case.names),
+        compiling=literal(compiling),
+        autograd=literal(_uses_autograd(torch)),
+    )
+    torch.script.stage(Stage.TRACE, *torch.run(f"results, mlir = {traced}"))
+
+
+def _plain(torch: "Torch", form: Form) -> list[str]:
     moved = torch.move_to("torch_xla.device()") if form == "real" or torch.case.mesh else []
     lines = torch.run(f"results = tensors({call(torch.function, *torch.arguments)})")
     lines.append(f"assert results and all(t.is_xla for t in results), {literal(_NOT_ON_DEVICE)}")
     if not moved:
         lines.append("results = [t.clone() for t in results]  # or a returned input is left out")
-        torch.script.excuses.append(_reads_values)
-    lines += [*torch.shard_result("results"), "mlir = xm.get_stablehlo(results)"]
-    if form == "real":
-        lines.append("_, arguments = torch_xla._XLAC._get_tensors_xla_device_data_node(results)")
-    torch.script.stage(Stage.TRACE, *moved, *lines)
+    return [*moved, *lines, *torch.shard_result("results")]
 
 
-def _reads_values(failure: Failure) -> Obstacle | None:
-    reads = failure.stage is Stage.TRACE and _NO_BUFFER.search(failure.text or failure.signature)
-    return Obstacle(Verdict.INCONCLUSIVE, _READS_VALUES) if reads else None
+def _with_own_tracer(torch: "Torch") -> list[str]:
+    """A script stands alone, so it gets the tracer's text."""
+    source = _TRACER.read_text(encoding="utf-8")
+    torch.script.add("\n".join(source.splitlines()[ast.parse(source).body[0].end_lineno :]))
+    run = torch.run(f"results = tensors({call(torch.function, *torch.arguments)})")
+    return [
+        "op_tracer = Tracer()",
+        *(f"op_tracer.add_argument({name})" for name in torch.case.names),
+        f"with op_tracer.tracing(autograd={_uses_autograd(torch)}):",
+        *(f"    {line}" for line in run),
+        "results = op_tracer.results(results)",
+    ]
+
+
+def _uses_autograd(torch: "Torch") -> bool:
+    return torch.case.grad or bool(re.search(r"grad|backward|vjp|jvp|jacobian", torch.case.call or ""))

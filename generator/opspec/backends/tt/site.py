@@ -16,7 +16,7 @@ from opspec.core.stage import Stage
 from opspec.core.verdict import Verdict
 from opspec.inside import stablehlo
 from opspec.trial.lab import Lab
-from opspec.trial.observe import NOT_REACHED, observe
+from opspec.trial.observe import observe
 from opspec.trial.toolchain import cache_folder, installed
 
 CARDS = Path("/dev/tenstorrent")
@@ -59,21 +59,13 @@ def stand_in(lab: Lab, case: Case, where: Site, until: Stage | None = None) -> S
         )
     exported = export(lab, case)
     if isinstance(exported, Observation):
-        if case.framework == "torch" and exported.failure and _is_lowering_error(exported):
-            exported = replace(
-                exported, failure=replace(exported.failure, stage=Stage.COMPILE), obstacle=None
-            )
         return replace(exported, ran_on=f"tt:{mode}")
     marked = lab.jaxlib(str(where.python)).value(
         stablehlo.mark_arguments, text=exported.mlir, roles=exported.roles
     )
-    return mock.stand_in(case, marked["mlir"], marked["arguments"], mode, where.python)
-
-
-def _is_lowering_error(seen: Observation) -> bool:
-    """On a card too, torch_xla lowers the op first, and its errors are the toolchain's."""
-    reason = seen.obstacle.reason if seen.obstacle else ""
-    return reason.startswith(NOT_REACHED) and "AssertionError" not in reason
+    script = mock.stand_in(case, marked["mlir"], marked["arguments"], mode, where.python)
+    script.aside = "; ".join(filter(None, [exported.note, script.aside]))
+    return script
 
 
 def stages(lab: Lab, case: Case, through_ttnn: bool = False) -> tuple[dict[str, str], Observation]:

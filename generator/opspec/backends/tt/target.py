@@ -17,10 +17,12 @@ from opspec.backends.tt.options import OPTIONS
 from opspec.core.case import Case
 from opspec.core.errors import suggest
 from opspec.core.failure import Kind
+from opspec.core.hooks import Hook, hook
 from opspec.core.observation import Observation
 from opspec.core.script import Script
 from opspec.core.spec import Key
 from opspec.core.stage import Stage
+from opspec.inside import torch_decompose
 from opspec.trial.lab import Lab
 from opspec.trial.worker import Outcome
 
@@ -42,6 +44,9 @@ class Tenstorrent(Target):
     def stand_in(self, lab: Lab, case: Case, until: Stage | None = None) -> Script | Observation | None:
         where = site.site(lab, case)
         return None if where.mode == "card" else site.stand_in(lab, case, where, until)
+
+    def decompositions(self, case: Case) -> Hook[str] | None:
+        return hook(torch_decompose.like_tt_xla) if self.uses_torch_compile(case) else None
 
     def observe(self, script: Script, outcome: Outcome) -> Observation:
         seen = super().observe(script, outcome)
