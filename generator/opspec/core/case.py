@@ -3,12 +3,13 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from opspec.core import code, imports
 from opspec.core.dtypes import DTYPES, is_float, is_inexact
+from opspec.core.names import unused, variable_for
 from opspec.core.origin import Origin
 from opspec.core.spec import CODE_KEYS, MISSING, Spec, command_words
 
@@ -18,6 +19,8 @@ _VALUE_DEFAULTS = {
     "uniform": {"low": 0, "high": 1},
     "integers": {"low": 0, "high": 8},
 }
+_SCALAR_DTYPES = {bool: "bool", int: "int32", float: "float32"}
+_LONGEST_WAIT = 7 * 24 * 3600  # seconds; three times this still fits the system's timers
 
 
 @dataclass(frozen=True)
@@ -25,10 +28,16 @@ class Input:
     name: str
     shape: tuple[int, ...]
     dtype: str
-    fill: str  # normal, uniform, integers, constant, literal or file
-    values: Any  # the arguments of the fill
+    fill: str  # normal, uniform, integers, constant, literal, file, or scalar for a Python number
+    values: Any  # the arguments of the fill, or the number
     layout: str | list[int]
     sharding: Partition | None
+    variable: str = ""  # what holds it in a script: its name, unless the script needs that for itself
+    is_dim: bool = False  # a dim that `calls` sets and the code reads, so it is passed like a scalar
+
+    @property
+    def is_scalar(self) -> bool:
+        return self.fill == "scalar"
 
     @property
     def size(self) -> int:
@@ -71,6 +80,7 @@ class Case:
     mlir: str | None
     flatten_tuples: bool
     inputs: tuple[Input, ...]
+    calls: tuple[tuple[Input, ...], ...]  # the inputs of each call, if the spec has `calls`
     dtype: str  # of the parameters
     grad: bool
     train: bool
@@ -94,14 +104,30 @@ class Case:
     origin: Origin
     seed: int
     folder: Path
+    decomposes: bool = False  # whether its StableHLO needs the tracer; backends/export.py finds that out
 
     @property
     def names(self) -> list[str]:
         return [item.name for item in self.inputs]
 
     @property
+    def variables(self) -> list[str]:
+        return [item.variable for item in self.inputs]
+
+    @property
+    def tensors(self) -> list[Input]:
+        """Those of every call, each once."""
+        calls = self.calls or [self.inputs]
+        return list({item.variable: item for call in calls for item in call if not item.is_scalar}.values())
+
+    @property
     def input_bytes(self) -> int:
-        return sum(item.size * DTYPES[item.dtype].size for item in self.inputs)
+        return sum(item.size * DTYPES[item.dtype].size for item in self.tensors)
+
+    @property
+    def code_reads_mesh(self) -> bool:
+        texts = filter(None, (self.constructor, self.call, self.reference))
+        return bool(self.mesh) and any(name.id == "mesh" for text in texts for name in code.free_names(text))
 
     @property
     def returns_tuple(self) -> bool:
@@ -130,16 +156,24 @@ def bind(spec: Spec) -> Case:
         raise spec.error(("inputs", name), f"{MISSING!r} marks a shape that is not known; {cure}")
     data, dims = spec.data, spec.dims
     op, compile_, target = data["op"], data.get("compile", {}), data.get("target", "xla")
+    passed = _passed_dims(spec)
+    fixed = {name: value for name, value in dims.items() if name not in passed}
     constructor, call, reference = (
-        code.substitute(text, dims) if (text := spec.get(*key)) else None for key in CODE_KEYS
+        code.substitute(text, dims if key[-1] == "constructor" else fixed)
+        if (text := spec.get(*key))
+        else None
+        for key in CODE_KEYS
     )
-    default = data.get("dtype", "float32")
-    inputs = tuple(_input(name, entry, default, dims) for name, entry in data.get("inputs", {}).items())
-    floats = [dtype for dtype in (data.get("dtype", ""), *(item.dtype for item in inputs)) if is_float(dtype)]
+    statements = _imports(spec, [text for text in (constructor, call, reference) if text])
+    imported = {name for statement in statements for name in imports.bound_by(statement)}
+    inputs = _inputs(spec, {}, passed, imported)
+    calls = _share_tensors(inputs, [_inputs(spec, one, passed, imported) for one in data.get("calls", ())])
+    dtypes = [data.get("dtype", ""), *(item.dtype for item in inputs if not item.is_scalar)]
+    floats = [dtype for dtype in dtypes if is_float(dtype)]
     expect, mlir = data.get("expect", {}), op.get("mlir")
     return Case(
         framework=data["framework"],
-        imports=_imports(spec, [text for text in (constructor, call, reference) if text]),
+        imports=statements,
         constructor=constructor,
         module_path=tuple(op.get("module_path", ())),
         weights=op.get("weights"),
@@ -148,6 +182,7 @@ def bind(spec: Spec) -> Case:
         mlir=(spec.folder / mlir.strip()).read_text(errors="replace") if mlir and "{" not in mlir else mlir,
         flatten_tuples=op.get("flatten_tuples", False),
         inputs=inputs,
+        calls=calls,
         dtype=floats[0] if floats else "float32",
         grad=data.get("grad", False),
         train=data.get("train", False),
@@ -161,7 +196,7 @@ def bind(spec: Spec) -> Case:
         device=compile_.get("device"),
         board=compile_.get("board", "").lower() or None,
         env=compile_.get("env", {}),
-        timeout=compile_.get("timeout", 120),
+        timeout=min(compile_.get("timeout", 120), _LONGEST_WAIT),
         reference=reference,
         reference_dtype=data.get("reference_dtype"),
         expect=Expect(passes=True) if expect == "pass" else Expect(**expect),
@@ -174,7 +209,48 @@ def bind(spec: Spec) -> Case:
     )
 
 
-def _input(name: str, entry: Mapping[str, Any], default: str, dims: Mapping[str, int]) -> Input:
+def _passed_dims(spec: Spec) -> list[str]:
+    """The dims that cannot be written into the code, since a call sets them."""
+    varying = {name for one in spec.data.get("calls", ()) for name in one if name in spec.dims}
+    texts = [text for text in (spec.get("op", "call"), spec.get("reference")) if text and varying]
+    return sorted(varying & {name.id for text in texts for name in code.free_names(text)})
+
+
+def _inputs(
+    spec: Spec, settings: Mapping[str, Any], passed: list[str], imported: set[str]
+) -> tuple[Input, ...]:
+    """Of one call, which sets these scalars and dims."""
+    entries, default = spec.data.get("inputs", {}), spec.data.get("dtype", "float32")
+    dims = {name: settings.get(name, value) for name, value in spec.dims.items()}
+    items = [
+        _scalar(name, settings.get(name, entry["scalar"]))
+        if "scalar" in entry
+        else _tensor(name, entry, default, dims)
+        for name, entry in entries.items()
+    ]
+    items += [replace(_scalar(name, dims[name]), is_dim=True) for name in passed]
+    return tuple(replace(item, variable=variable_for(item.name, entries, imported)) for item in items)
+
+
+def _share_tensors(own: tuple[Input, ...], calls: list[tuple[Input, ...]]) -> tuple[tuple[Input, ...], ...]:
+    """Calls in which an input has the same shape get the same tensor, as they would a cache."""
+    known = {(item.name, item.shape, repr(item.values)): item for item in own}
+    taken = {item.variable for item in own}
+
+    def shared(item: Input, number: int) -> Input:
+        if (key := (item.name, item.shape, repr(item.values))) not in known:
+            known[key] = replace(item, variable=unused(f"{item.variable}_{number}", taken))
+            taken.add(known[key].variable)
+        return known[key]
+
+    return tuple(tuple(shared(item, n) for item in call) for n, call in enumerate(calls, 1))
+
+
+def _scalar(name: str, value: float) -> Input:
+    return Input(name, (), _SCALAR_DTYPES[type(value)], "scalar", value, "contiguous", None)
+
+
+def _tensor(name: str, entry: Mapping[str, Any], default: str, dims: Mapping[str, int]) -> Input:
     dtype = entry.get("dtype", default)
     shape = tuple(code.evaluate(dim, dims) for dim in entry["shape"])
     usual = {"normal": {}} if is_inexact(dtype) else {"integers": {"high": 2} if dtype == "bool" else {}}
@@ -189,6 +265,12 @@ def _input(name: str, entry: Mapping[str, Any], default: str, dims: Mapping[str,
 def _imports(spec: Spec, texts: list[str]) -> tuple[str, ...]:
     statements = [code.import_statement(entry) for entry in spec.data.get("imports", ())]
     defined = {"op", *spec.data.get("inputs", ()), *(n for s in statements for n in imports.bound_by(s))}
+    defined |= (
+        {*spec.dims} - {root.id for text in texts for root in code.attribute_roots(text)}
+        if spec.dims
+        else set()
+    )
+    defined |= {"mesh"} if "mesh" in spec.data else set()
     for text in texts:
         for name in sorted({name.id for name in code.free_names(text)} - defined):
             known = name in imports.ALIASES[spec.data["framework"]]

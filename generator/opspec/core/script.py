@@ -19,7 +19,10 @@ from opspec.core.stage import Stage
 
 # A block only uses a name; the import follows from that.
 _IMPORTS = {
-    **{name: f"import {name}" for name in ("os", "sys", "subprocess", "tempfile", "torch_xla", "shutil")},
+    **{
+        name: f"import {name}"
+        for name in ("os", "sys", "subprocess", "tempfile", "torch_xla", "shutil", "copy")
+    },
     "Path": "from pathlib import Path",
     "find_spec": "from importlib.util import find_spec",
     "raise_signal": "from signal import raise_signal",
@@ -129,7 +132,7 @@ class Script:
     @cached_property
     def _used(self) -> set[str]:
         blocks = [self.preamble, *self.setup, *self.helpers, *self.blocks]
-        return {name.id for block in blocks for name in code.free_names(block)} - set(self.case.names)
+        return {name.id for block in blocks for name in code.free_names(block)} - set(self.case.variables)
 
     @cached_property
     def imports(self) -> list[str]:

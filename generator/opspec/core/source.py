@@ -57,7 +57,7 @@ def function(name: str, parameters: Iterable[str], body: str) -> str:
 def import_groups(statements: Iterable[str], local: Iterable[str]) -> list[str]:
     """Standard library, packages, local modules; each sorted as isort does."""
     groups: list[list[str]] = [[], [], []]
-    for statement in sorted(set(statements), key=lambda s: (s.startswith("from"), s.lower().split())):
+    for statement in sorted(set(statements), key=_import_order):
         root = statement.split()[1].partition(".")[0]
         group = groups[0 if root in sys.stdlib_module_names else 2 if root in local else 1]
         start, _, name = statement.partition(" import ")
@@ -66,3 +66,8 @@ def import_groups(statements: Iterable[str], local: Iterable[str]) -> list[str]:
         else:
             group.append(statement)
     return ["\n".join(group) for group in groups]
+
+
+def _import_order(statement: str) -> tuple[bool, bool, list[str]]:
+    words = statement.lower().split()
+    return words[1] != "__future__", words[0] == "from", words  # Python wants __future__ first

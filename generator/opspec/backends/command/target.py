@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from opspec.backends.frameworks import Framework
+from opspec.backends.frameworks.base import Form
 from opspec.backends.target import Problem, Target, as_flags
 from opspec.core.case import Case
 from opspec.core.errors import Unavailable
@@ -26,7 +27,7 @@ RUN = '''
 
 
 class Command(Target):
-    shards = changes_unseen = True
+    shards = changes_unseen = takes_stablehlo = True
     checkups = ()
 
     def problems(self, case: Case) -> Iterator[Problem]:
@@ -63,8 +64,9 @@ class Command(Target):
         script, case = framework.script, framework.case
         script.ran_on, script.private_tmp, script.allocates = "command", True, False
         script.tools = (str(case.file_beside(case.command[0]) or case.command[0]),)
-        framework.build("placeholder")
-        framework.export("placeholder")
+        form: Form = "real" if case.decomposes else "placeholder"
+        framework.build(form)
+        framework.export(form)
         script.define(RUN)
         words = []
         for word in self._words(case):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from opspec.backends.frameworks import Framework, Jax, Torch
+from opspec.backends.frameworks import Framework, Jax, Torch, releases
 from opspec.backends.frameworks.torch_devices import use_torch_device
 from opspec.backends.target import Problem, Target
 from opspec.core.case import Case
@@ -14,6 +14,7 @@ class Eager(Target):
     frameworks = ("torch", "jax")
     checkups = ("torch",)
     is_the_reference = True
+    packages_to_bisect = releases.PACKAGES
 
     def compares(self, case: Case) -> bool:
         return bool(case.reference) or (case.device or "cpu").lower() != "cpu"

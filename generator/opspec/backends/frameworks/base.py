@@ -24,7 +24,7 @@ class Framework(ABC):
     def __init__(self, script: Script) -> None:
         self.script, self.case = script, script.case
         self.function = "op"  # the name to call
-        self.arguments = self.case.names
+        self.arguments = self.case.variables
 
     @abstractmethod
     def build(self, form: Form = "real") -> None:
@@ -75,7 +75,7 @@ class Framework(ABC):
             framework="torch" if case.framework == "torch" else "jax",
             build=build,
             reference=reference,
-            inputs=[item.name for item in case.inputs if item.fill in fills and is_inexact(item.dtype)],
+            inputs=[item.variable for item in case.inputs if item.fill in fills and is_inexact(item.dtype)],
             rtol=self.rtol,
         )
 

@@ -54,7 +54,7 @@ class Jax(Framework):
             self.script.env["JAX_NUM_CPU_DEVICES"] = str(math.prod(case.mesh.values()))
 
     def make_inputs(self, form: Form) -> None:
-        lines = [f"{item.name} = {self._input(item, form)}" for item in self.case.inputs]
+        lines = [f"{item.variable} = {self._input(item, form)}" for item in self.case.inputs]
         seeded = any("rng." in line for line in lines)
         self.script.add(f"rng = np.random.default_rng({self.case.seed})" if seeded else "", *lines)
 
@@ -86,6 +86,8 @@ class Jax(Framework):
 
     def _input(self, item: Input, form: Form) -> str:
         shape, dtype, values = literal(item.shape), f"jnp.{item.dtype}", item.values
+        if item.is_scalar:
+            return literal(values)
         if form != "real":
             return f"jax.ShapeDtypeStruct({shape}, {dtype})"
         match item.fill:
@@ -112,7 +114,7 @@ class Jax(Framework):
         return f"torch.load({path}){f'[{literal(key)}]' if key else ''}.double().numpy()"
 
     def reference_lines(self, name: str) -> list[str]:
-        arguments = self.case.names if self.case.reference else self.arguments
+        arguments = self.case.variables if self.case.reference else self.arguments
         if self.case.reference_dtype:
             floats = {item.name for item in self.case.inputs if is_float(item.dtype)}
             arguments = [f"{n}.astype(jnp.float32)" if n in floats else n for n in arguments]

@@ -53,7 +53,7 @@ class Torch(Framework):
             self.script.add(function(self.function, case.names, case.call))
         if case.grad:
             self.differentiated, self.function = self.function, self.with_gradients(self.function)
-        self.script.add(*(f"{item.name} = {self._input(item, form)}" for item in case.inputs))
+        self.script.add(*(f"{item.variable} = {self._input(item, form)}" for item in case.inputs))
 
     def _module(self, form: Form) -> None:
         case = self.case
@@ -90,6 +90,8 @@ class Torch(Framework):
 
     def _input(self, item: Input, form: Form) -> str:
         shape, dtype = literal(item.shape), f"torch.{item.dtype}"
+        if item.is_scalar:
+            return literal(item.values)
         if form == "placeholder":
             # torch_xla cannot shard a placeholder, and has none of float8.
             empty = f"torch.zeros({shape}, dtype={dtype})"
@@ -102,10 +104,12 @@ class Torch(Framework):
         if item.layout == "strided":
             return f"{text}.repeat_interleave(2, -1)[..., ::2]"
         if item.layout == "channels_last" and len(item.shape) == 4:
-            return f"{text}.to(memory_format=torch.channels_last)"
+            return f"{text}.clone(memory_format=torch.channels_last)"
         if order := item.order:
             inverse = [order.index(axis) for axis in range(len(order))]
-            return f"{text}.permute{literal(tuple(order))}.contiguous().permute{literal(tuple(inverse))}"
+            # contiguous() would keep the stride of a dimension of size 1.
+            dense = f"{text}.permute{literal(tuple(order))}.clone(memory_format=torch.contiguous_format)"
+            return f"{dense}.permute{literal(tuple(inverse))}"
         return text
 
     def _fill(self, item: Input) -> str:
@@ -149,9 +153,12 @@ class Torch(Framework):
 
     def reference_lines(self, name: str) -> list[str]:
         case = self.case
-        widen = {item.name for item in case.inputs if case.reference_dtype and is_float(item.dtype)}
+        widen = {item.variable for item in case.inputs if case.reference_dtype and is_float(item.dtype)}
         # The op may write to its inputs.
-        copies = [f"{n}.to(torch.float32, copy=True)" if n in widen else f"{n}.clone()" for n in case.names]
+        copies = [
+            f"{n}.to(torch.float32, copy=True)" if n in widen else f"copy.deepcopy({n})"
+            for n in case.variables
+        ]
         lines = self.run(f"expected = {call(name, *copies)}")
         if case.reference:
             lines.append("expected = [torch.as_tensor(leaf) for leaf in tree_leaves(expected)]")
@@ -180,12 +187,12 @@ class Torch(Framework):
         """Lines that put the module and the inputs on the device, sharded as the spec says."""
         case = self.case
         lines = [f"device = {device}", *(["op = op.to(device)"] if case.constructor else [])]
-        lines += [f"{name} = {name}.to(device)" for name in case.names]
+        lines += [f"{item.variable} = {item.variable}.to(device)" for item in case.tensors]
         if case.mesh:
             ids, sizes = f"list(range({math.prod(case.mesh.values())}))", literal(tuple(case.mesh.values()))
             lines.append(f"mesh = spmd.Mesh({ids}, {sizes}, {literal(tuple(case.mesh))})")
             lines += [
-                _mark(item.name, item.sharding, len(item.shape)) for item in case.inputs if item.sharding
+                _mark(item.variable, item.sharding, len(item.shape)) for item in case.inputs if item.sharding
             ]
         return lines
 

@@ -1,6 +1,6 @@
 """torch.compile with its default backend."""
 
-from opspec.backends.frameworks import Framework, Torch
+from opspec.backends.frameworks import Framework, Torch, releases
 from opspec.backends.frameworks.torch_devices import torch_compile, use_torch_device
 from opspec.backends.inductor import logs
 from opspec.backends.inductor.explain import explain
@@ -14,6 +14,7 @@ from opspec.core.stage import Stage
 class Inductor(Target):
     frameworks = checkups = ("torch",)
     log_cues = logs.CUES
+    packages_to_bisect = releases.PACKAGES
 
     def explain(self, inquiry: Inquiry) -> Diagnosis:
         return explain(inquiry)

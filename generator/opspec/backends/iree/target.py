@@ -8,7 +8,7 @@ from opspec.backends.command.target import RUN
 from opspec.backends.frameworks import Framework
 from opspec.backends.inquiry import Diagnosis, Inquiry
 from opspec.backends.install import install_programs
-from opspec.backends.iree import logs
+from opspec.backends.iree import logs, releases
 from opspec.backends.iree.explain import explain
 from opspec.backends.target import Target, as_flags
 from opspec.core.case import Case
@@ -51,6 +51,8 @@ class Iree(Target):
     distributions: ClassVar[tuple[str, ...]] = ("iree-base-compiler",)
     pins: ClassVar[tuple[str, ...]] = ("iree-base-compiler==3.14.0", "iree-base-runtime==3.14.0")
     log_cues = logs.CUES
+    takes_stablehlo = True
+    packages_to_bisect = releases.PACKAGES
 
     def install(self, folder: Path) -> None:
         install_programs(folder, self.pins, _PROGRAMS)

@@ -6,7 +6,7 @@ from pathlib import Path
 from opspec.backends.inquiry import Diagnosis, Inquiry
 from opspec.backends.iree.target import Iree
 from opspec.backends.target import Problem
-from opspec.backends.torq import logs
+from opspec.backends.torq import logs, releases
 from opspec.backends.torq.install import install
 from opspec.core.case import Case
 
@@ -17,6 +17,7 @@ class Torq(Iree):
     distributions = ("torq-compiler",)
     pins = ("torq-compiler==2.3.0", "torq-runtime==2.3.0")
     log_cues = logs.CUES
+    packages_to_bisect = releases.PACKAGES
 
     def install(self, folder: Path) -> None:
         install(folder, self.pins)

@@ -7,7 +7,7 @@ from opspec.backends.frameworks.base import device_named
 from opspec.backends.frameworks.torch_devices import run_on_torch_xla
 from opspec.backends.inquiry import Diagnosis, Inquiry
 from opspec.backends.target import Target, as_flags
-from opspec.backends.xla import dumps, logs
+from opspec.backends.xla import dumps, logs, releases
 from opspec.backends.xla.explain import explain
 from opspec.backends.xla.platform import platform_of
 from opspec.core.case import Case
@@ -22,6 +22,7 @@ class Xla(Target):
     shards = takes_layouts = has_modes = True
     ir_stages: ClassVar = {"spmd": "StableHLO after SPMD partitioning", "hlo": "Optimised HLO"}
     log_cues = logs.CUES
+    packages_to_bisect = releases.PACKAGES
     checkups = ("torch", "jax")
 
     def ir(self, lab: Lab, case: Case, stage: str) -> tuple[str | None, Observation]:

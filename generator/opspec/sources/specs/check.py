@@ -2,31 +2,61 @@
 
 import ast
 import difflib
+import math
 import re
 import signal
 import textwrap
+import warnings
+from collections.abc import Iterator
 from typing import Any
 
 from opspec.backends.registry import target_names
 from opspec.core import code, imports, messages
 from opspec.core.errors import suggest
-from opspec.core.spec import CODE_KEYS, Key, Spec, command_words
+from opspec.core.source import function
+from opspec.core.spec import CODE_KEYS, REMOVE, Key, Spec, command_words
 from opspec.sources.specs.inputs import (
     check_file,
     check_sharding,
     checked_dtype,
     checked_number,
+    given_names,
     normal_input,
     refuse_missing,
 )
 
 _LAYER = re.compile(r"\s*(?:\(\w+\):\s*)?(?:\w+\.)*[A-Z]\w*\(")
+# What tt-xla's tests print for wrong values.
+_FAILED_COMPARISON = re.compile(
+    r"\b(?:PCC|Allclose|Atol|Equal) comparison failed|Calculated: (?:pcc|atol)=", re.I
+)
+_FREE_TEXT = ("description", "source", "expect", "origin")
 
 
 def normalise(spec: Spec) -> Spec:
-    for step in (_short_forms, _dims, _inputs, _op, _code, _target, _expect):
+    for step in (_unusable_values, _short_forms, _dims, _inputs, _calls, _op, _code, _target, _expect):
         spec = spec.edit(step(spec))
     return spec
+
+
+def _unusable_values(spec: Spec) -> dict[Key, Any]:
+    for key, value in _leaves(spec.data, ()):
+        if isinstance(value, str) and "\0" in value and key[0] not in _FREE_TEXT:
+            raise spec.error(key, "holds a NUL character, which no program or file name can take")
+        is_limit = key[0] == "tolerance" or key == ("compile", "timeout")
+        if is_limit and isinstance(value, float) and math.isnan(value):
+            raise spec.error(key, "expected a number, got nan")
+    return {}
+
+
+def _leaves(value: Any, key: Key) -> Iterator[tuple[Key, Any]]:
+    """Every value that holds no others, and every name of one."""
+    if not isinstance(value, dict | list):
+        yield key, value
+        return
+    for name, inner in value.items() if isinstance(value, dict) else enumerate(value):
+        yield (*key, name), name
+        yield from _leaves(inner, (*key, name))
 
 
 def _short_forms(spec: Spec) -> dict[Key, Any]:
@@ -64,11 +94,26 @@ def _dims(spec: Spec) -> dict[Key, Any]:
 
 
 def _inputs(spec: Spec) -> dict[Key, Any]:
-    if not spec.data.get("inputs") and spec.data["framework"] != "mlir":
-        raise spec.error((), "the key 'inputs' is missing; add for example inputs: {x: [8, 128]}")
     if "output_sharding" in spec.data:
         check_sharding(spec, ("output_sharding",))
     return {("inputs", name): normal_input(spec, name) for name in spec.data.get("inputs", ())}
+
+
+def _calls(spec: Spec) -> dict[Key, Any]:
+    scalars = [name for name, entry in spec.data.get("inputs", {}).items() if "scalar" in entry]
+    for n, settings in enumerate(spec.data.get("calls", ())):
+        for name, value in settings.items():
+            if name not in scalars and name not in spec.dims:
+                hint = suggest(name, [*scalars, *spec.dims])
+                raise spec.error(("calls", n, name), f"{name!r} is neither a scalar nor a dim; {hint}")
+            if name in spec.dims and (type(value) is not int or value < 0):
+                raise spec.error(("calls", n, name), f"{value!r} is not a size; give a whole number from 0")
+        dims: dict[Key, Any] = {
+            ("dims", name, "value"): settings[name] for name in settings.keys() & spec.dims
+        }
+        if dims:
+            _inputs(spec.edit(dims))  # the shapes must make sense in this call too
+    return {}
 
 
 def _op(spec: Spec) -> dict[Key, Any]:
@@ -92,7 +137,7 @@ def _op(spec: Spec) -> dict[Key, Any]:
         raise spec.error(("op",), "the key 'mlir' is missing")
     if is_mlir and "{" not in op["mlir"]:
         check_file(spec, ("op", "mlir"), op["mlir"].strip(), (".mlir", ".hlo", ".txt"))
-    if is_mlir and (unusable := spec.data.keys() & {"grad", "train", "mesh", "reference_dtype"}):
+    if is_mlir and (unusable := spec.data.keys() & {"grad", "train", "mesh", "reference_dtype", "calls"}):
         raise spec.error((min(unusable),), "does not go with framework: mlir")
     return {}
 
@@ -105,6 +150,9 @@ def _code(spec: Spec) -> dict[Key, Any]:
         body = _parsed(spec, ("imports", n), statement).body
         if len(body) != 1 or not isinstance(body[0], ast.Import | ast.ImportFrom):
             raise spec.error(("imports", n), f"{entry!r} is not one import")
+        if getattr(body[0], "level", 0):
+            raise spec.error(("imports", n), f"{entry!r} is relative, and a script is in no package")
+        _check_compiles(spec, ("imports", n), statement)
         imported += imports.bound_by(statement)
     for key in CODE_KEYS:
         if (text := spec.get(*key)) is None:
@@ -112,14 +160,17 @@ def _code(spec: Spec) -> dict[Key, Any]:
         text = textwrap.dedent(text).strip()
         known = [*imported, *spec.data.get("dims", ())]
         if key[-1] == "constructor":
+            known += ["mesh"] * ("mesh" in spec.data)
             text = _as_constructor(spec, key, text, known)
         else:
-            known += [*spec.data.get("inputs", ()), *(["op"] if spec.get("op", "constructor") else [])]
+            known += [*spec.data.get("inputs", ()), *given_names(spec)]
         body = _parsed(spec, key, text).body
         if not body or not isinstance(body[-1], ast.Expr | ast.Return):
             raise spec.error(key, f"the last line of {text!r} must be the result, an expression")
         if isinstance(body[-1], ast.Expr) and isinstance(body[-1].value, ast.Lambda):
-            text = f"({ast.unparse(body[-1])})({', '.join(spec.data['inputs'])})" if len(body) == 1 else text
+            names = ", ".join(spec.data.get("inputs", ()))
+            text = f"({ast.unparse(body[-1])})({names})" if len(body) == 1 else text
+        _check_compiles(spec, key, function("op", spec.data.get("inputs", ()), text))
         if "*" not in imported:
             _check_names(spec, key, text, known)
         changes[key] = text
@@ -152,10 +203,20 @@ def _parsed(spec: Spec, key: Key, text: str) -> ast.Module:
         raise spec.error(key, f"{text[:200]!r} is not Python: {getattr(error, 'msg', error)}") from None
 
 
+def _check_compiles(spec: Spec, key: Key, source: str) -> None:
+    """Some code parses and is still refused, such as `from x import *` inside a function."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            compile(source, "repro.py", "exec", dont_inherit=True)
+    except (SyntaxError, RecursionError) as error:
+        raise spec.error(key, f"this cannot stand here: {getattr(error, 'msg', error)}") from None
+
+
 def _check_names(spec: Spec, key: Key, text: str, known: list[str]) -> None:
     known = [*known, *imports.ALIASES[spec.data["framework"]]]
+    defined = set(known)
     for name in code.free_names(text):
-        if name.id in known or code.is_builtin(name.id) or imports.is_local(name.id, spec.folder):
+        if name.id in defined or code.is_builtin(name.id) or imports.is_local(name.id, spec.folder):
             continue
         # Any other name before a dot is a package, unless it looks like a slip of the hand.
         slip = len(name.id) < 3 or difflib.get_close_matches(name.id, known, cutoff=0.85)
@@ -190,6 +251,10 @@ def _expect(spec: Spec) -> dict[Key, Any]:
                 ("expect",), f"{expect!r} is not allowed; did you mean 'pass', or error: {expect}?"
             )
         return {("expect",): "pass"}
+    if _FAILED_COMPARISON.search(expect.get("error", "")):
+        return _pasted_comparison(spec, expect["error"])
+    if expect.get("mismatch") in ("aliasing", "strides") and spec.data["framework"] != "torch":
+        raise spec.error(("expect", "mismatch"), f"only torch tensors have {expect['mismatch']}")
     if "error" in expect and (
         messages.is_wrapper(expect["error"]) or len(messages.gist(expect["error"])) < 2
     ):
@@ -214,3 +279,11 @@ def _expect(spec: Spec) -> dict[Key, Any]:
     raise spec.error(
         ("expect", "signal"), f"unknown signal {word!r}; {suggest(word, signal.Signals.__members__)}"
     )
+
+
+def _pasted_comparison(spec: Spec, line: str) -> dict[Key, Any]:
+    """Such a line means wrong values. What it says was required is the tolerance, unless the spec has one."""
+    required = " ".join(re.findall(r"Required: ([^A-Z]*)", line))
+    limits = re.findall(r"\b(pcc|atol|rtol)=(\d+(?:\.\d+)?(?:e-?\d+)?)", required)
+    tolerance = spec.data.get("tolerance") or {name: float(number) for name, number in limits}
+    return {("expect",): {"mismatch": "values"}, ("tolerance",): tolerance or REMOVE}

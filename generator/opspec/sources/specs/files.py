@@ -42,7 +42,7 @@ def parse(source: str, path: Path = Path("spec.yaml")) -> list[Spec]:
 
 def _specs(nodes: list[yaml.Node], path: Path) -> list[Spec]:
     if not nodes:
-        raise SpecError(f"{path}:1:1: the file is empty; a spec needs framework, op and inputs")
+        raise SpecError(f"{path}:1:1: the file is empty; a spec needs framework and op")
     names = [path.stem] if len(nodes) == 1 else [f"{path.stem}-{n + 1}" for n in range(len(nodes))]
     return [normalise(to_spec(node, path, name)) for node, name in zip(nodes, names, strict=True)]
 
@@ -62,15 +62,23 @@ class _Dumper(yaml.SafeDumper):
 _Dumper.add_representer(str, _Dumper.represent_text)
 
 
+def _short_input(entry: dict[str, Any]) -> Any:
+    if "scalar" in entry:
+        return {"scalar": entry["scalar"]}
+    return entry["shape"] if entry.keys() == {"shape"} else entry
+
+
 def dump(data: dict[str, Any]) -> str:
     """A spec's data as a person would write it."""
     ordered = {key: data[key] for key in schema()["properties"] if key in data}
     if "inputs" in data:
-        ordered["inputs"] = {n: i["shape"] if i.keys() == {"shape"} else i for n, i in data["inputs"].items()}
+        ordered["inputs"] = {name: _short_input(entry) for name, entry in data["inputs"].items()}
     if len(paths := data["op"].get("module_path", ())) == 1:
         ordered["op"] = {**data["op"], "module_path": paths[0]}
     root = _Dumper(io.StringIO(), sort_keys=False).represent_data(ordered)
-    for _, section in root.value:
+    for key, section in root.value:
+        if key.value == "calls":
+            section.flow_style = True
         for _, inner in section.value if isinstance(section, yaml.MappingNode) else ():
             if isinstance(inner, yaml.CollectionNode):
                 inner.flow_style = True

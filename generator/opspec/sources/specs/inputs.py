@@ -10,14 +10,6 @@ from opspec.core.errors import suggest
 from opspec.core.shapes import Shape, parse_shape
 from opspec.core.spec import MISSING, Key, Spec
 
-# Scripts use these names themselves.
-RESERVED = {
-    "op", "forward", "reference", "expected", "actual", "compiled", "device", "mesh", "mlir", "rng",
-    "check", "run", "tensors", "with_gradients", "folder", "arguments", "results", "placeholder",
-    "stateless", "graphdef", "nnx_state", "execute", "spmd", "os", "sys", "subprocess", "tempfile", "torch",
-    "torch_xla", "jax", "jnp", "lax", "np", "nn", "nnx", "xm", "xr", "F", "P", "HERE", "Path", "traced",
-    "print", "zip", "max", "len", "list", "sum", "range", "str", "float", "map", "enumerate",
-}  # fmt: skip
 _VALUES = ("normal", "uniform", "integers")
 _LAYOUTS = {"contiguous": 0, "strided": 1, "transposed": 2, "channels_last": 3}  # the least rank of each
 
@@ -48,10 +40,12 @@ def checked_number(spec: Spec, key: Key, expression: int | str) -> Any:
 
 def normal_input(spec: Spec, name: str) -> dict[str, Any]:
     key: Key = ("inputs", name)
-    if name in RESERVED or keyword.iskeyword(name) or name in spec.dims:
+    if keyword.iskeyword(name) or name == "__debug__" or name in spec.dims or name in given_names(spec):
         raise spec.error(key, f"the name {name!r} is taken; use another, such as {name + '_'!r}")
     written = spec.get(*key)
     entry = dict(written) if isinstance(written, dict) else {"shape": written}
+    if "scalar" in entry:
+        return _scalar(spec, key, entry)
     if "values" in entry:
         entry["values"] = _values(spec, (*key, "values"), entry["values"])
         if "literal" in entry["values"]:
@@ -74,6 +68,22 @@ def normal_input(spec: Spec, name: str) -> dict[str, Any]:
     if "sharding" in entry:
         check_sharding(spec, (*key, "sharding"), len(sizes))
     return entry
+
+
+def given_names(spec: Spec) -> list[str]:
+    """What op.call can name besides inputs, dims and imports."""
+    return ["op"] * bool(spec.get("op", "constructor")) + ["mesh"] * ("mesh" in spec.data)
+
+
+def _scalar(spec: Spec, key: Key, entry: dict[str, Any]) -> dict[str, Any]:
+    """It gets the shape [], so that code which knows only tensors can take it for one."""
+    if others := [
+        name for name, value in entry.items() if name != "scalar" and (name, value) != ("shape", [])
+    ]:
+        raise spec.error((*key, others[0]), "does not go with scalar, which is a Python number")
+    if spec.data["framework"] == "mlir":
+        raise spec.error((*key, "scalar"), "does not go with framework: mlir; give the shape []")
+    return {"shape": [], "scalar": entry["scalar"]}
 
 
 def _open_input(spec: Spec, name: str, shape: str | list[int | str]) -> dict[str, Any]:
@@ -135,6 +145,8 @@ def _values(spec: Spec, key: Key, written: str | dict[str, Any]) -> dict[str, An
         check_file(spec, (*key, kind), given["path"], (".npy", ".pt", ".safetensors"))
     elif kind in _VALUES:
         given = dict(zip(("low", "high"), given, strict=True)) if isinstance(given, list) else given or {}
+    if kind in ("normal", "uniform") and not all(map(math.isfinite, given.values())):
+        raise spec.error((*key, kind), "needs finite numbers; for inf or nan everywhere, use constant")
     if kind == "integers":
         low, high = (checked_number(spec, key, given.get(end, n)) for end, n in (("low", 0), ("high", 8)))
         if low >= high:

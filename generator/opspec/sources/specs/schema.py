@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from jsonschema.protocols import Validator
 
 MAX_VALUES = 100_000  # counted with aliases expanded, so that a few lines cannot stand for billions
+_MAY_BE_EMPTY = ("description", "source", "imports", "inputs")  # as a template leaves them
 
 Schema = dict[str, Any]
 _INTEGER = re.compile(r"[-+]?(?:0|[1-9]\d{0,18}(?:_\d{3})*)", re.ASCII)
@@ -49,6 +50,9 @@ def to_spec(node: yaml.Node, path: Path, name: str) -> Spec:
     spec = Spec(reader.read(node, schema(), ()), path, name, reader.places)
     if isinstance(spec.data, list):
         raise spec.error((), "a spec is a mapping, not a list; put a line '---' between several specs")
+    for key in _MAY_BE_EMPTY if isinstance(spec.data, dict) else ():
+        if spec.data.get(key, "") is None:
+            del spec.data[key]
     if errors := list(_validator().iter_errors(spec.data)):
         first = max(errors, key=lambda error: len(error.absolute_path))
         raise spec.error(tuple(first.absolute_path), _explain(first))
