@@ -1,16 +1,20 @@
-"""The Python API: the commands' jobs, on workers that stay warm between calls."""
+"""The Python API: the commands' jobs, on workers that stay warm between calls.
 
-import atexit
+`set` is the commands' `--set`: {"target": "tt", "inputs.x": [8, 16]}, or ["target=tt"].
+"""
+
 import os
 import threading
+import weakref
 from collections.abc import Collection, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from opspec.backends import scripts
 from opspec.core.case import bind
 from opspec.core.errors import SpecError
 from opspec.core.progress import Budget
+from opspec.core.sizes import parse_size
 from opspec.core.spec import Spec
 from opspec.experiment.experiment import Experiment
 from opspec.jobs import doctor as _doctor
@@ -25,8 +29,9 @@ from opspec.jobs.generated import Generated
 from opspec.jobs.run import Result
 from opspec.report.result_folder import ResultFolder
 from opspec.sources.logs.spec import Draft
-from opspec.sources.specs import files
-from opspec.sources.specs.load import Loaded, load_all, load_file, only_spec, warnings_of
+from opspec.sources.specs import files, overrides
+from opspec.sources.specs.load import Loaded, load_all, load_file, only_spec, overridden, warnings_of
+from opspec.sources.specs.overrides import Assignments
 from opspec.trial.lab import Lab, Settings
 
 if TYPE_CHECKING:
@@ -35,34 +40,34 @@ if TYPE_CHECKING:
     from opspec.jobs.fuzz import Campaign
 
 StrPath = str | os.PathLike[str]
-_labs: dict[tuple[Any, ...], Lab] = {}
+_labs: dict[str | None, tuple[object, Lab]] = {}  # for each interpreter: where its lab started, and the lab
 _lock = threading.Lock()
 
 
-def load(path: StrPath) -> Spec:
+def load(path: StrPath, *, set: Assignments = ()) -> Spec:
     """Raises SpecError, with file:line:column."""
-    return only_spec(load_file(Path(path)))
+    return only_spec(load_file(Path(path), overrides=overrides.parse(set)))
 
 
-def parse(text: str) -> Spec:
+def parse(text: str, *, set: Assignments = ()) -> Spec:
     """A spec from YAML text. Files that it names are relative to the working directory."""
-    specs = files.parse(text)
+    specs = [overrides.apply(spec, overrides.parse(set)) for spec in files.parse(text)]
     return only_spec(Loaded(specs[0].path, Path(), specs, [w for spec in specs for w in warnings_of(spec)]))
 
 
-def validate(*paths: StrPath) -> list[str]:
+def validate(*paths: StrPath, set: Assignments = ()) -> list[str]:
     """What is wrong with each file; empty if all are valid."""
-    return [loaded.error for loaded in load_all(map(Path, paths)) if loaded.error]
+    return [loaded.error for loaded in load_all(map(Path, paths), overrides.parse(set)) if loaded.error]
 
 
-def script(spec: Spec | StrPath) -> str:
+def script(spec: Spec | StrPath, *, set: Assignments = ()) -> str:
     """The text of repro.py. Nothing runs, unless the op is MLIR, which jaxlib has to read."""
-    spec = _spec(spec)
+    spec = _spec(spec, set)
     return scripts.repro(bind(Experiment(_lab(None), spec).spec if spec.get("op", "mlir") else spec)).text
 
 
-def run(spec: Spec | StrPath, *, python: StrPath | None = None) -> Result:
-    return _run.run(_lab(python), _spec(spec))
+def run(spec: Spec | StrPath, *, set: Assignments = (), python: StrPath | None = None) -> Result:
+    return _run.run(_lab(python), _spec(spec, set))
 
 
 def generate(
@@ -70,9 +75,12 @@ def generate(
     out: StrPath = "generated",
     check: bool = False,
     stage: str | None = None,
+    force: bool = False,
+    set: Assignments = (),
     python: StrPath | None = None,
 ) -> list[Generated]:
-    return list(Generator(_lab(python), Path(out), check, stage).run([Path(path) for path in paths]))
+    generator = Generator(_lab(python), Path(out), check, stage, force=force, overrides=overrides.parse(set))
+    return list(generator.run([Path(path) for path in paths]))
 
 
 def minimize(
@@ -81,19 +89,37 @@ def minimize(
     *,
     budget: str | int | None = None,
     rule: bool = False,
+    force: bool = False,
+    set: Assignments = (),
     python: StrPath | None = None,
 ) -> Finding | Result:
     """A Result, with the verdict of the spec's own case, if there is no such failure."""
     limit = None if budget is None else Budget.parse(budget)
-    return _minimize.minimize(_lab(python), _spec(spec), ResultFolder(Path(out)), limit, rule=rule)
+    return _minimize.minimize(
+        _lab(python), _spec(spec, set), ResultFolder(Path(out), force), limit, rule=rule
+    )
 
 
-def isolate(spec: Spec | StrPath, out: StrPath, *, python: StrPath | None = None) -> Finding | Result:
-    return _isolate.isolate(_lab(python), _spec(spec), ResultFolder(Path(out)))
+def isolate(
+    spec: Spec | StrPath,
+    out: StrPath,
+    *,
+    force: bool = False,
+    set: Assignments = (),
+    python: StrPath | None = None,
+) -> Finding | Result:
+    return _isolate.isolate(_lab(python), _spec(spec, set), ResultFolder(Path(out), force, "isolate"))
 
 
-def explain(spec: Spec | StrPath, out: StrPath, *, python: StrPath | None = None) -> _explain.Explanation:
-    return _explain.explain(_lab(python), _spec(spec), Path(out))
+def explain(
+    spec: Spec | StrPath,
+    out: StrPath,
+    *,
+    force: bool = False,
+    set: Assignments = (),
+    python: StrPath | None = None,
+) -> _explain.Explanation:
+    return _explain.explain(_lab(python), _spec(spec, set), Path(out), force=force)
 
 
 def fuzz(
@@ -103,14 +129,16 @@ def fuzz(
     budget: str | int = "10m",
     seed: int = 0,
     vary: Collection[str] = (),
+    force: bool = False,
+    set: Assignments = (),
     python: StrPath | None = None,
 ) -> "Campaign":
     from opspec.jobs.fuzz import Fuzzer
     from opspec.report.campaign_folder import CampaignFolder
 
-    specs = [specs] if isinstance(specs, str | os.PathLike) else specs
-    return Fuzzer(_lab(python), CampaignFolder(Path(out)), Budget.parse(budget), seed, vary).run(
-        [_spec(spec) for spec in specs]
+    specs = [specs] if isinstance(specs, Spec | str | os.PathLike) else specs
+    return Fuzzer(_lab(python), CampaignFolder(Path(out), force), Budget.parse(budget), seed, vary).run(
+        [_spec(spec, set) for spec in specs]
     )
 
 
@@ -124,35 +152,38 @@ def doctor(*, python: StrPath | None = None) -> list[_doctor.Check]:
 
 
 def cases(
-    spec: Spec | StrPath, *, vary: Collection[str] = (), empty: bool = False, python: StrPath | None = None
+    spec: Spec | StrPath,
+    *,
+    vary: Collection[str] = (),
+    empty: bool = False,
+    set: Assignments = (),
+    python: StrPath | None = None,
 ) -> "SearchStrategy[Spec]":
     """A Hypothesis strategy of valid specs around this one. `empty` allows dimensions of 0."""
     from opspec.jobs.cases import Neighbourhood
 
-    experiment = Experiment(_lab(python, lasting=True), _spec(spec))
+    experiment = Experiment(_lab(python), _spec(spec, set))
     if obstacle := experiment.warm_up():
         raise SpecError(f"{experiment.spec.label}: {obstacle}")
     return Neighbourhood(experiment, vary, empty).strategy().map(lambda drawn: experiment.finished(drawn[1]))
 
 
-def _spec(spec: Spec | StrPath) -> Spec:
-    return spec if isinstance(spec, Spec) else load(spec)
+def _spec(spec: Spec | StrPath, set: Assignments = ()) -> Spec:
+    return overridden(spec, overrides.parse(set)) if isinstance(spec, Spec) else load(spec, set=set)
 
 
-def _lab(python: StrPath | None, lasting: bool = False) -> Lab:
+def _lab(python: StrPath | None) -> Lab:
     """Workers keep the folder and the environment that they started in, so a change needs new ones."""
     python = os.fspath(python) if python else os.environ.get("OPSPEC_PYTHON")
-    env = {name: value for name, value in os.environ.items() if name != "PYTEST_CURRENT_TEST"}
-    key = (python, lasting or (os.getcwd(), frozenset(env.items())))
+    place = os.getcwd(), {name: value for name, value in os.environ.items() if name != "PYTEST_CURRENT_TEST"}
     with _lock:
-        if key not in _labs:
-            for old in [old for old in _labs if old[0] == python and old[1] is not True and not lasting]:
-                _labs.pop(old).close()
-            _labs[key] = Lab(Settings(python, reset=os.environ.get("OPSPEC_RESET")))
-        return _labs[key]
-
-
-@atexit.register
-def _close() -> None:
-    while _labs:
-        _labs.popitem()[1].close()
+        if python not in _labs or _labs[python][0] != place:
+            size = os.environ.get("OPSPEC_MEMORY")
+            lab = Lab(
+                Settings(python, parse_size(size) if size else None, reset=os.environ.get("OPSPEC_RESET"))
+            )
+            # The lab that this one replaces may still serve another thread or a strategy, so its workers
+            # end when the last of those lets go of it, or else at exit.
+            weakref.finalize(lab, lab.machine.close)
+            _labs[python] = place, lab
+        return _labs[python][1]

@@ -20,6 +20,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         "--opspec", action="store_true", help="Collect every YAML file under the given paths as a spec."
     )
     group.addoption("--opspec-python", metavar="PATH", help="The interpreter for trials.")
+    group.addoption(
+        "--opspec-set", action="append", default=[], metavar="KEY=VALUE", help="Override a key of every spec."
+    )
     parser.addini("opspec_paths", "Folders whose YAML files are specs.", type="paths")
 
 
@@ -38,8 +41,9 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 class SpecFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
         from opspec.sources.specs.load import load_file
+        from opspec.sources.specs.overrides import parse
 
-        loaded = load_file(self.path)
+        loaded = load_file(self.path, overrides=parse(self.config.getoption("opspec_set")))
         if loaded.error:
             yield SpecItem.from_parent(self, name=self.path.stem, spec=loaded.error)
         for spec in loaded.specs:
@@ -63,7 +67,9 @@ class SpecItem(pytest.Item):
         ):
             pytest.skip(result.summary)
         if result.verdict is Verdict.PASSED and result.exit_code:
-            pytest.fail(f"[XPASS(strict)] {result.summary}; change the spec to `expect: pass`", pytrace=False)
+            pytest.fail(
+                f"[XPASS(strict)] {result.summary}; if the bug is gone, say `expect: pass`", pytrace=False
+            )
         if result.exit_code:
             pytest.fail(f"{result.summary}\n\n{result.log[-4000:]}", pytrace=False)
 

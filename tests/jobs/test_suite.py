@@ -26,7 +26,7 @@ def test_the_table_and_junit(corpus, tmp_path):
     assert done.returncode == 1
     assert all(
         f"1  {status}" in done.stdout
-        for status in ("still failing", "failing differently", "fixed", "passing")
+        for status in ("still failing", "failing differently", "not reproduced", "passing")
     )
     suite = ElementTree.parse(tmp_path / "out.xml").getroot()[0]
     assert (suite.get("tests"), suite.get("failures")) == ("4", "2")

@@ -28,6 +28,7 @@ from opspec.cli.reduce import DEFAULT_OUT, show
 )
 @click.option("--vary", multiple=True, metavar="dtype|layout|options", help="What to draw besides shapes.")
 @click.option("--cluster", metavar="ADDRESS", help="Run the trials on this Dask scheduler's workers.")
+@options.overrides
 @options.force
 @options.jobs
 @options.console
@@ -39,6 +40,7 @@ def fuzz(
     seed: int,
     vary: Sequence[str],
     cluster: str | None,
+    overrides: options.Overrides,
     force: bool,
     jobs: int | None,
     console: Console,
@@ -51,18 +53,13 @@ def fuzz(
     from opspec.report.campaign_folder import CampaignFolder
     from opspec.sources.specs.load import load_all
 
-    loaded, limit = list(load_all(paths)), Budget.parse(budget)
+    loaded, limit = list(load_all(paths, overrides)), Budget.parse(budget)
     for message in (m for file in loaded for m in (*file.warnings, file.error) if m):
         console.warn(message)
     if not (specs := [spec for file in loaded for spec in file.specs]):
         return 2
-    words = [
-        word.strip().removesuffix("s") if word != "options" else word
-        for text in vary
-        for word in text.split(",")
-    ]
     with open_lab(jobs=jobs or (None if cluster else options.workers(None, 8)), cluster=cluster) as lab:
-        fuzzer = Fuzzer(lab, CampaignFolder(out, force), limit, seed, words, console.progress)
+        fuzzer = Fuzzer(lab, CampaignFolder(out, force), limit, seed, vary, console.progress)
         campaign = fuzzer.run(specs, lambda found: show(found, console))
     counts = ", ".join(f"{count} {label}" for label, count in campaign.counts.most_common())
     new = sum(finding.new for finding in campaign.findings)

@@ -3,6 +3,7 @@
 import fnmatch
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,14 +24,15 @@ _SPECS_PER_WORKER = 40  # when generating: about as long as a worker takes to st
 
 @click.command()
 @options.paths
+@options.overrides
 @options.console
 @options.lab
-def validate(paths: Sequence[Path], console: Console, open_lab: OpenLab) -> int:
+def validate(paths: Sequence[Path], overrides: options.Overrides, console: Console, open_lab: OpenLab) -> int:
     """Check specs without running any of their code."""
     from opspec.sources.specs.load import load_all
 
     valid = wrong = 0
-    for loaded in load_all(paths):
+    for loaded in load_all(paths, overrides):
         for message in filter(None, [*loaded.warnings, loaded.error]):
             console.warn(message)
         console.emit(
@@ -62,6 +64,7 @@ def validate(paths: Sequence[Path], console: Console, open_lab: OpenLab) -> int:
 )
 @click.option("--lit", is_flag=True, help="Also write a lit test, for targets that have a command line.")
 @options.force
+@options.overrides
 @options.jobs
 @options.console
 @options.lab
@@ -100,6 +103,7 @@ def generate(
     "--against", metavar="PYTHON|FILE", help="Show what changed since another interpreter or a saved run."
 )
 @click.option("--log", "show_log", is_flag=True, help="Print each script's output.")
+@options.overrides
 @options.jobs
 @options.console
 @options.lab
@@ -110,6 +114,7 @@ def run(
     junit: Path | None,
     against: str | None,
     show_log: bool,
+    overrides: options.Overrides,
     jobs: int | None,
     console: Console,
     open_lab: OpenLab,
@@ -118,9 +123,12 @@ def run(
     from opspec.core.verdict import worst
     from opspec.jobs.run import run_all
     from opspec.report import suite
-    from opspec.storage.folder import write_atomically
 
-    selected = _select(paths, patterns, targets, console)
+    selected = _select(paths, patterns, targets, overrides, console)
+    if junit and (
+        junit.suffix.lower() in (".yaml", ".yml") or (against and junit.resolve() == Path(against).resolve())
+    ):
+        raise OpspecError(f"--junit would overwrite {junit}; give it a file of its own, as results.xml")
     jobs = options.workers(jobs, len(selected) // 3)
     before = None
     if against and against.endswith((".json", ".jsonl")):
@@ -130,9 +138,11 @@ def run(
         with open_lab(jobs=jobs, python=against) as lab:
             before = [result.to_json() for result in run_all(lab, selected)]
     results: list[Result] = []
+    earlier = {line["spec"]: line for line in before or ()}
     with open_lab(jobs=jobs) as lab:
         console.progress("starting")
-        for result in run_all(lab, selected):
+        for alone in run_all(lab, selected):
+            result = replace(alone, failed_before=suite.failed(earlier.get(alone.spec)))
             if show_log:
                 console.warn(result.log)
             console.result(result)
@@ -144,7 +154,8 @@ def run(
             + "\n".join(f"{n:>5}  {status}" for status, n in Counter(r.status for r in results).most_common())
         )
     if junit:
-        write_atomically(junit, suite.junit(results))
+        junit.parent.mkdir(parents=True, exist_ok=True)
+        junit.write_text(suite.junit(results), "utf-8")  # in place, since it may be a link or a pipe
     if before is not None:
         names = {result.spec for result in results}
         changes = list(
@@ -155,7 +166,11 @@ def run(
 
 
 def _select(
-    paths: Sequence[Path], patterns: Sequence[str], targets: Sequence[str], console: Console
+    paths: Sequence[Path],
+    patterns: Sequence[str],
+    targets: Sequence[str],
+    overrides: options.Overrides,
+    console: Console,
 ) -> list["Loaded"]:
     from opspec.core.case import bind
     from opspec.sources.specs.files import find
@@ -164,7 +179,7 @@ def _select(
     selected = []
     for path, folder in find(paths):
         if not patterns or any(fnmatch.fnmatch(str(path), f"*{pattern}*") for pattern in patterns):
-            loaded = load_file(path, folder)
+            loaded = load_file(path, folder, overrides)
             specs = [spec for spec in loaded.specs if not targets or bind(spec).target in targets]
             if specs or loaded.error:
                 selected.append(loaded._replace(specs=specs))

@@ -2,28 +2,49 @@
 
 import functools
 import os
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from opspec.cli.console import Console
+from opspec.core.errors import OpspecError
+from opspec.core.sizes import parse_size
 
 if TYPE_CHECKING:
+    from opspec.sources.specs.overrides import Override
     from opspec.trial.lab import Lab
 
 Command = Callable[..., int]
+Overrides = Sequence["Override"]
 PATH = click.Path(path_type=Path)
 FOLDER = click.Path(path_type=Path, file_okay=False)
 
 paths = click.argument("paths", nargs=-1, required=True, type=PATH)
 spec = click.argument("path", metavar="SPEC", type=click.Path(path_type=Path, dir_okay=False))
 out = click.option("--out", type=FOLDER, help="The result folder.  [default: opspec-out/<spec>]")
-force = click.option("--force", is_flag=True, help="Overwrite files that were written or edited by hand.")
+force = click.option(
+    "--force", is_flag=True, help="Overwrite another result, or files of yours that are in the way."
+)
 jobs = click.option(
     "--jobs", "-j", type=click.IntRange(1), help="Workers.  [default: by the cores and the work]"
+)
+
+
+def _overrides(_context: object, _parameter: object, assignments: Sequence[str]) -> Overrides:
+    from opspec.sources.specs.overrides import parse
+
+    return parse(assignments)
+
+
+overrides = click.option(
+    "--set",
+    "overrides",
+    multiple=True,
+    metavar="KEY=VALUE",
+    callback=_overrides,
+    help="Override a key of the spec, as in compile.mode=lazy. Repeatable.",
 )
 
 
@@ -40,11 +61,10 @@ def console(command: Command) -> Command:
 
 
 def _bytes(_context: object, _parameter: object, text: str | None) -> int | None:
-    if text is None:
-        return None
-    if not (size := re.fullmatch(r"(\d+(?:\.\d+)?) ?([MG])(?:i?B)?", text, re.IGNORECASE)):
-        raise click.BadParameter(f"{text!r} is no size; give one such as 500M or 8G")
-    return int(float(size[1]) * 2 ** {"M": 20, "G": 30}[size[2].upper()])
+    try:
+        return None if text is None else parse_size(text)
+    except OpspecError as error:
+        raise click.BadParameter(str(error)) from None
 
 
 def lab(command: Command) -> Command:

@@ -5,11 +5,24 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from opspec.core.messages import gist, is_wrapper, strip_prefixes
+from opspec.core.messages import (
+    BARE_INSTRUCTION,
+    HEAP_CORRUPTION,
+    HEAP_MESSAGE,
+    gist,
+    is_wrapper,
+    strip_prefixes,
+    without_dtypes,
+)
 from opspec.core.stage import Stage
 
-_FACT = re.compile(r"Mismatched elements|bsolute difference|PCC|(?:shape|dtype)\b.*(?:expected|match)")
+_FACT = re.compile(r"Mismatched elements|bsolute difference|PCC|(?:shape|dtype)\b.{0,200}(?:expected|match)")
 _UNSUPPORTED = re.compile(r"legali[sz]e|marked illegal|(?:un|not (?:yet )?)(?:implemented|supported)", re.I)
+# Paths are the machine's, and an instruction is long; the words before or after them make a better quote.
+_UNQUOTABLE = re.compile(
+    r"(?<!\S)[^\s/]*+/\S[^\s/]*+/\S*|'%?[\w.-]+ = [^']*'?|; (?:Failed to|did you mean) .*|\(assert\.hpp.*"
+    rf"|: %\w+\S* = .*|{BARE_INSTRUCTION.pattern}"
+)
 
 
 class Kind(StrEnum):
@@ -41,7 +54,12 @@ class Failure:
     @property
     def has_message(self) -> bool:
         """Without one, only the symptom can be compared."""
-        return bool(self.text) and not self.kind.is_mismatch
+        return bool(self.text) and not self.kind.is_mismatch and not self.corrupts_heap
+
+    @property
+    def corrupts_heap(self) -> bool:
+        """A symptom, like a segfault: glibc's message does not say what wrote out of bounds."""
+        return self.signature == HEAP_CORRUPTION
 
     @property
     def says_unsupported(self) -> bool:
@@ -53,8 +71,15 @@ class Failure:
         return self.signature, self.signal
 
     @property
+    def identity_without_dtypes(self) -> tuple[str, str | None]:
+        """To tell whether a failure has stayed the same while the case's dtypes have changed."""
+        return without_dtypes(self.signature), self.signal
+
+    @property
     def headline(self) -> str:
         lines = [line.strip() for line in self.text.splitlines() if line.strip()]
+        if self.corrupts_heap:
+            return "; ".join([self.signature, *filter(HEAP_MESSAGE.search, lines)])
         if not self.has_message or not lines:
             facts = [line.removeprefix("AssertionError: ") for line in lines if _FACT.search(line)]
             return "; ".join([self.signature, *facts[:2]])
@@ -66,10 +91,7 @@ class Failure:
         text = strip_prefixes(self.headline).strip()
         text = text[max(text.find("Assertion "), 0) :]
         text = re.sub(r"^[\w.]+(?:Error|Exception): (?=\S)", "", text)
-        # Paths are the machine's, and a quoted instruction is long; the words before or after them do.
-        parts = re.split(
-            r"\(?\S*/\S+/\S*|'%?[\w.-]+ = [^']*'|; Failed to .*|\(assert\.hpp.*|: %\w+\S* = .*", text
-        )
+        parts = re.split(_UNQUOTABLE, text)
         quote = max(parts, key=lambda part: len(re.findall("[A-Za-z]", part))).strip()
         return quote if self.has_message and len(quote) > 3 and not is_wrapper(quote) else None
 

@@ -4,7 +4,7 @@ import re
 
 from opspec.core.case import Expect
 from opspec.core.failure import Failure, Kind
-from opspec.core.messages import gist, mask
+from opspec.core.messages import UNREACHABLE, gist, mask, signature_of
 from opspec.core.observation import Observation
 from opspec.core.verdict import Verdict
 
@@ -16,7 +16,7 @@ def matches(expect: Expect, failure: Failure) -> bool:
     text = failure.text
     return not expect.passes and all(
         [
-            not expect.error or _contains(mask(text), gist(expect.error)),
+            not expect.error or _has_error(failure, expect.error),
             not expect.regex or re.search(expect.regex, text),
             not expect.signal or expect.signal == failure.signal,
             not expect.mismatch or expect.mismatch == failure.kind,
@@ -25,10 +25,19 @@ def matches(expect: Expect, failure: Failure) -> bool:
     )
 
 
+def _has_error(failure: Failure, pasted: str) -> bool:
+    if (place := UNREACHABLE.fullmatch(pasted.strip())) and place["line"]:
+        # Pasted without its message, an abort has only its line to tell it from others in that file.
+        return any(found.groups() == place.groups() for found in UNREACHABLE.finditer(failure.text))
+    if failure.text and signature_of(pasted) == failure.signature:
+        return True
+    return _contains(mask(failure.text), gist(pasted))
+
+
 def _contains(text: str, fragment: str) -> bool:
     """A fragment that ends in `L1` or `f32` is not found in `L10` or `bf32`."""
     start = r"(?<![a-z])" if re.match(r"[fi]\d", fragment) else ""
-    return bool(re.search(start + re.escape(fragment) + (r"(?!\d)" if fragment[-1].isdigit() else ""), text))
+    return bool(re.search(start + re.escape(fragment) + (r"(?!\d)" if fragment[-1:].isdigit() else ""), text))
 
 
 def judge(expect: Expect, seen: Observation) -> tuple[Verdict, str]:

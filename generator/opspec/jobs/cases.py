@@ -21,12 +21,19 @@ from opspec.sources.specs.load import warnings_of
 VARIABLE = ("dtype", "layout", "options")
 
 
+def what_varies(vary: Collection[str]) -> set[str]:
+    """From words such as ["dtypes, options", "layout"], each in the singular or the plural."""
+    known = {name.removesuffix("s"): name for name in VARIABLE}
+    words = (vary if isinstance(vary, str) else ",".join(vary)).lower().replace(",", " ").split()
+    for word in words:
+        if word.removesuffix("s") not in known:
+            raise OpspecError(f"cannot vary {word!r}; {suggest(word, VARIABLE)}")
+    return {known[word.removesuffix("s")] for word in words}
+
+
 class Neighbourhood:
     def __init__(self, experiment: Experiment, vary: Collection[str] = (), empty: bool = True) -> None:
-        for word in vary:
-            if word not in VARIABLE:
-                raise OpspecError(f"cannot vary {word!r}; {suggest(word, VARIABLE)}")
-        self._experiment, self._vary, self._empty = experiment, vary, empty
+        self._experiment, self._vary, self._empty = experiment, what_varies(vary), empty
         self._template = Template(experiment.spec)
         self.space = space_of(experiment, self._template, shapes_only=True)
 

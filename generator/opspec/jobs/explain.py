@@ -16,6 +16,7 @@ from opspec.experiment.experiment import Experiment
 from opspec.jobs.run import Result
 from opspec.reduce.removals import removals, without
 from opspec.storage.folder import Folder
+from opspec.storage.manifest import Owner
 from opspec.trial.lab import Lab
 
 
@@ -58,7 +59,7 @@ def explain(
     progress: Progress = silent,
 ) -> Explanation:
     with (
-        Folder(out, force).locked(["report.md", "minimal.log"]) as folder,
+        Folder(out, Owner.of("explain", spec, out), force).locked(["report.md", "minimal.log"]) as folder,
         tempfile.TemporaryDirectory(prefix="opspec-") as name,
     ):
         experiment, dumps = Experiment(lab, spec), Path(name)

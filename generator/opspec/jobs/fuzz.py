@@ -10,9 +10,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
-from opspec.core.case import bind
+from opspec.core.case import Case, bind
 from opspec.core.errors import SpecError, Unavailable
-from opspec.core.failure import Kind
+from opspec.core.failure import Failure, Kind
 from opspec.core.judge import matches
 from opspec.core.messages import mask
 from opspec.core.observation import Observation
@@ -20,7 +20,7 @@ from opspec.core.progress import Budget, Progress, silent
 from opspec.core.spec import REMOVE, Spec
 from opspec.core.verdict import Verdict, worst
 from opspec.experiment.experiment import Experiment
-from opspec.jobs.cases import Neighbourhood
+from opspec.jobs.cases import Neighbourhood, what_varies
 from opspec.jobs.findings import Finding, Shelf
 from opspec.jobs.minimize import minimize_seen
 from opspec.jobs.run import Result
@@ -77,8 +77,8 @@ class CampaignShelf(Protocol):
 
     def opened(self) -> AbstractContextManager[None]: ...
 
-    def shelf(self, name: Path) -> Shelf:
-        """For one finding."""
+    def shelf(self, name: Path, around: Spec) -> Shelf:
+        """For one finding near that spec."""
 
     def keep(self, campaign: Campaign) -> None: ...
 
@@ -93,7 +93,8 @@ class Fuzzer:
         vary: Collection[str] = (),
         progress: Progress = silent,
     ) -> None:
-        self._lab, self._budget, self._vary, self._out, self._progress = lab, budget, vary, out, progress
+        self._lab, self._budget, self._out, self._progress = lab, budget, out, progress
+        self._vary = what_varies(vary)
         self.campaign = Campaign(out.path, seed)
         self._groups: set[str] = set()
         self._started, self._is_spent = time.monotonic(), budget.start()
@@ -172,14 +173,7 @@ class Fuzzer:
 
     def _note(self, subject: Subject, drawn: Drawn, seen: Observation) -> Finding | None:
         point, spec = drawn
-        case = bind(spec)
-        group = seen.finding and key_of(
-            mask(f"{case.constructor} {case.call}"),
-            case.mlir,
-            case.target,
-            case.command,
-            seen.finding.identity,
-        )
+        group = seen.finding and group_of(bind(spec), seen.finding, bind(subject.experiment.spec))
         if group and group not in self._groups and seen is not subject.own:
             seen = self._verified(subject, spec, seen)
         failure = seen.finding
@@ -207,12 +201,17 @@ class Fuzzer:
         assert failure
         # A spec that names no failure stands for the one that its own case shows.
         named = "expect" in spec.data or (own and own.identity == failure.identity)
-        new = not (named and matches(expect, failure))
+        # Wrong values in another dtype or mode are not the ones that the spec knows of.
+        case, own_case = bind(spec), bind(subject.experiment.spec)
+        alike = failure.has_message or _setting(case) == _setting(own_case)
+        new = not (named and alike and matches(expect, failure))
         if new:
             spec = spec.edit({("expect",): REMOVE, ("source",): REMOVE})
             spec = spec.edit({("description",): f"Found by fuzzing around {subject.name}."})
         words = "-".join(re.findall(r"[a-z0-9]{2,}", failure.signature.lower())[:5])[:48]
-        shelf = self._out.shelf(Path(subject.name, f"{words}-{key_of(failure.identity)[:6]}"))
+        shelf = self._out.shelf(
+            Path(subject.name, f"{words}-{group_of(case, failure, own_case)[:6]}"), subject.experiment.spec
+        )
         left = (
             self._budget.seconds
             and max(self._budget.seconds - (time.monotonic() - self._started), 0) + _GRACE
@@ -221,6 +220,21 @@ class Fuzzer:
             subject.experiment.sibling(), spec, seen, shelf, Budget(seconds=left), self._progress
         )
         return replace(found, new=new) if isinstance(found, Finding) else None
+
+
+def group_of(case: Case, failure: Failure, around: Case) -> str:
+    """Failures of one group are taken for one bug, and only the first of them is minimised."""
+    op = mask(f"{case.constructor} {case.call}"), case.mlir
+    compiler = case.framework, case.target, case.command, case.mode
+    # A message says which bug it is. A symptom such as wrong values does not, so its setting has to.
+    given = around.options, around.torch_options, around.env, around.mesh, mask(around.reference or "")
+    return key_of(op, compiler, failure.identity, None if failure.has_message else (_setting(case), given))
+
+
+def _setting(case: Case) -> tuple[object, ...]:
+    """What chooses the compiler's kernels, besides the op and its shapes."""
+    dtypes = [case.dtype, *(item.dtype for item in case.inputs)]
+    return case.mode, dtypes, case.grad, case.train, case.device, case.board
 
 
 def _distinct(names: list[str]) -> list[str]:

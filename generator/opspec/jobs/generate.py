@@ -17,9 +17,12 @@ from opspec.experiment.experiment import Experiment
 from opspec.jobs.generated import Generated, Index
 from opspec.sources.specs import files
 from opspec.sources.specs.load import load_file
-from opspec.storage.folder import MANIFEST, Folder, lock
+from opspec.sources.specs.overrides import Override
+from opspec.storage.folder import Folder, lock
+from opspec.storage.manifest import MANIFEST, Manifest, Owner, place_of
 from opspec.trial.lab import Lab
 
+_JOB = "generate"
 _OF_THE_MLIR = ("minimal.mlir", "compile.sh", "test.mlir", "lit.cfg.py")
 
 
@@ -31,17 +34,17 @@ class Generator:
     stage: str | None = None
     lit: bool = False
     force: bool = False
+    overrides: Sequence[Override] = ()
 
     def run(self, paths: Sequence[Path], progress: Progress = silent) -> Iterator[Generated]:
         found = list(files.find(paths))
         if self.stage:
             ir.maker_of(self.stage)  # refuses a stage that nothing gives
         with contextlib.nullcontext() if self.check else lock(self.out):
-            index = Index(self.out, self.lab.toolchain, self.stage, self.lit)
-            owners: dict[Path, Path] = {}
-            pending = []
+            index = Index(self.out, self.lab.toolchain, self.stage, self.lit, self.overrides)
+            rivals, pending = _rivals(found), []
             for path, folder in found:
-                if (other := owners.setdefault(folder / path.stem, path)) != path:
+                if other := rivals.get(path):
                     yield Generated(
                         str(path), None, "failed", [f"{path}: {other} has the same name; rename one"]
                     )
@@ -56,25 +59,26 @@ class Generator:
                     yield from results
             finally:
                 index.save()
-            yield from self._orphans(paths, index)
+            yield from self._orphans([path for path in paths if path.is_dir()], index)
 
     def _file(self, path: Path, folder: Path) -> list[Generated]:
-        loaded = load_file(path, folder)
+        loaded = load_file(path, folder, self.overrides)
         if loaded.error:
             return [Generated(str(path), None, "failed", [loaded.error])]
-        root = path.absolute().parents[len(folder.parts)].resolve().name
         results = []
         for spec in loaded.specs:
-            target = Folder(self.out / folder / spec.name, self.force)
+            place = self.out / folder / spec.name
+            # These files can be made again, so any spec may have the folder once its own spec is gone.
+            target = Folder(place, replace(Owner.of(_JOB, spec, place), content=""), self.force)
             try:
-                result = self._spec(spec, target, Path(root, folder, path.name).as_posix())
+                result = self._spec(spec, target)
             except OpspecError as error:
                 message = str(error) if isinstance(error, SpecError) else f"{spec.label}: {error}"
                 result = Generated(spec.label, target.path, "failed", [message])
             results.append(replace(result, notes=[*loaded.warnings, *result.notes]))
         return results
 
-    def _spec(self, spec: Spec, folder: Folder, source: str) -> Generated:
+    def _spec(self, spec: Spec, folder: Folder) -> Generated:
         experiment = Experiment(self.lab, spec)
         existing = folder.path / "minimal.mlir"
         try:
@@ -105,7 +109,7 @@ class Generator:
             notes += [f"{folder.path / name} is stale" for name in stale]
             status = "unknown" if keeps or not made.text else "stale" if stale else "fresh"
         else:
-            status = "written" if folder.write(contents, keep, source) else "fresh"
+            status = "written" if folder.write(contents, keep) else "fresh"
         reads = [
             *self.lab.helper_files(script),
             *(spec.folder / word for word in case.command if "." in word),
@@ -119,24 +123,50 @@ class Generator:
             command_files(case, mlir, self.lit, home.absolute()) if self.stage in (None, "stablehlo") else {}
         )
 
-    def _orphans(self, paths: Sequence[Path], index: Index) -> Iterator[Generated]:
-        """Folders made from specs that these paths no longer hold."""
-        roots = {path.resolve().name for path in paths if path.is_dir()}
-        for place, inner, names in os.walk(self.out) if roots else ():
-            inner[:] = [name for name in inner if f"{place}/{name}" not in index.folders]
-            source = Folder(Path(place)).source() if MANIFEST in names else None
-            if not source or source.partition("/")[0] not in roots:
+    def _orphans(self, roots: Sequence[Path], index: Index) -> Iterator[Generated]:
+        """Folders made from specs that these folders of specs no longer hold."""
+        for name, inner, names in os.walk(self.out) if roots else ():
+            inner[:] = sorted(name for name in inner if not name.startswith("."))
+            place = Path(name)
+            if MANIFEST not in names or place in index.folders or place == self.out:
                 continue
-            homes = [path / source.partition("/")[2] for path in paths if path.is_dir()]
-            if any(home.is_file() and str(home) not in index.complete for home in homes):
-                continue  # the spec is there, but wrong for now
+            manifest = Manifest.read(place)
+            path = next(filter(None, (self._source(manifest, place, root) for root in roots)), None)
+            if not path or not manifest.owner or (path.is_file() and path not in index.complete):
+                continue  # it is another corpus's; or its spec is there, but wrong for now
             if self.check:
-                yield Generated(source, Path(place), "stale", [f"{place} has no spec any more"])
+                yield Generated(str(path), place, "stale", [f"{place} has no spec any more"])
             else:
-                kept = Folder(Path(place)).remove()
+                kept = Folder(place, manifest.owner).remove()
                 yield Generated(
-                    source, Path(place), "removed", [f"{place}/{n} is edited, so it stays" for n in kept]
+                    str(path), place, "removed", [f"{place / n} is edited, so it stays" for n in kept]
                 )
+
+    def _source(self, manifest: Manifest, place: Path, root: Path) -> Path | None:
+        """The spec file that this folder was generated from, if that lay under `root`."""
+        if not manifest.owner or manifest.owner.job != _JOB:
+            return None
+        recorded = manifest.owner.spec
+        path = root / place.relative_to(self.out).parent / Path(recorded).name
+        if manifest.inherited:  # it says only specs/conv.yaml, which is safe to read as beside the output
+            return path if (self.out.resolve().parent / recorded).resolve() == path.resolve() else None
+        return path if place_of(path, place) == recorded else None
+
+
+def _rivals(found: Sequence[tuple[Path, Path]]) -> dict[Path, Path]:
+    """The files whose folder another file needs: conv.yml beside conv.yaml, or conv-1.yaml beside a
+    conv.yaml that holds several specs."""
+    first: dict[Path, Path] = {}
+    rivals = {}
+    for path, folder in found:
+        if (other := first.setdefault(folder / path.stem, path)) != path:
+            rivals[path] = other
+    for path, folder in found:
+        stem, _, number = path.stem.rpartition("-")
+        several = first.get(folder / stem) if number.isdecimal() else None
+        if several and any(spec.name == path.stem for spec in load_file(several).specs):
+            rivals[path] = several
+    return rivals
 
 
 def _learn_reference_dtype(experiment: Experiment) -> None:

@@ -11,7 +11,8 @@ from typing import Any
 import opspec
 from opspec.backends.registry import target_names
 from opspec.core.errors import OpspecError
-from opspec.storage.folder import Folder, write_atomically
+from opspec.storage.folder import write_atomically
+from opspec.storage.manifest import MANIFEST, Manifest
 from opspec.storage.store import key_of
 from opspec.trial.toolchain import Toolchain, cache_folder, installed
 
@@ -45,8 +46,8 @@ class Index:
 
     def __init__(self, out: Path, toolchain: Toolchain, *options: object) -> None:
         self._path = cache_folder("generate") / f"{key_of(str(out.resolve()))}.json"
-        self.folders: set[str] = set()
-        self.complete: set[str] = set()
+        self.folders: set[Path] = set()  # those of this run's specs
+        self.complete: set[Path] = set()  # the spec files all of whose folders are known
         self._changed = False
         try:
             self._entries: dict[str, Any] = json.loads(self._path.read_bytes())
@@ -73,7 +74,9 @@ class Index:
     def remember(self, path: Path, results: list[Generated]) -> None:
         self._note(path, results)
         if all(result.settled and not result.exit_code for result in results):
-            written = [r.out / name for r in results if r.out for name in Folder(r.out).manifest()]
+            written = [
+                r.out / name for r in results if r.out for name in (MANIFEST, *Manifest.read(r.out).files)
+            ]
             watched = [str(file) for file in (*written, *(read for r in results for read in r.reads))]
             self._changed = True
             self._entries[str(path)] = {
@@ -84,9 +87,9 @@ class Index:
             }
 
     def _note(self, path: Path, results: list[Generated]) -> list[Generated]:
-        self.folders |= {str(result.out) for result in results}
+        self.folders |= {result.out for result in results if result.out}
         if all(result.out for result in results):
-            self.complete.add(str(path))
+            self.complete.add(path)
         return results
 
     def save(self) -> None:

@@ -9,6 +9,7 @@ from opspec.core.case import bind
 from opspec.core.errors import SpecError, Unavailable
 from opspec.core.failure import Failure
 from opspec.core.judge import judge
+from opspec.core.messages import SIGNATURE_VERSION
 from opspec.core.observation import Observation
 from opspec.core.spec import Spec
 from opspec.core.stage import Stage
@@ -30,6 +31,7 @@ class Result:
     expects_pass: bool = False
     log: str = field(default="", repr=False)
     untested: str = ""  # see Observation
+    failed_before: bool = False  # in the earlier run that this one is compared with
 
     @classmethod
     def of(cls, spec: Spec, seen: Observation) -> "Result":
@@ -62,7 +64,10 @@ class Result:
     def status(self) -> str:
         """The verdict in the words of a regression suite."""
         if self.verdict is Verdict.PASSED:
-            return "compiles" if self.untested else "passing" if self.expects_pass else "fixed"
+            if self.untested:
+                return "compiles"
+            # Without an earlier failure, the spec may simply never have shown its bug here.
+            return "fixed" if self.failed_before else "passing" if self.expects_pass else "not reproduced"
         different = "newly failing" if self.expects_pass else "failing differently"
         return {"reproduced": "still failing", "different": different}.get(self.verdict, self.verdict.value)
 
@@ -80,6 +85,7 @@ class Result:
             "kind": self.failure.kind,
             "stage": "build" if self.failure.stage is Stage.TRACE else self.failure.stage,
             "signature": self.failure.signature,
+            "signature_version": SIGNATURE_VERSION,
             "signal": self.failure.signal,
             "message": self.failure.headline,
         }

@@ -4,23 +4,26 @@ import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
+from opspec.core.spec import Spec
 from opspec.jobs.fuzz import Campaign
 from opspec.report import html
-from opspec.report.result_folder import ResultFolder
+from opspec.report.result_folder import ResultFolder, free_folder
 from opspec.storage.folder import Folder
+from opspec.storage.manifest import Owner
 
 
 class CampaignFolder:
     def __init__(self, path: Path, force: bool = False) -> None:
-        self.path, self._folder = path, Folder(path, force)
+        self.path, self._folder = path, Folder(path, Owner("fuzz"), force)
 
     @contextlib.contextmanager
     def opened(self) -> Iterator[None]:
         with self._folder.locked(["report.html"]):
             yield
 
-    def shelf(self, name: Path) -> ResultFolder:
-        return ResultFolder(self.path / name, self._folder.force)
+    def shelf(self, name: Path, around: Spec) -> ResultFolder:
+        path = free_folder(self.path / name, "fuzz", around)
+        return ResultFolder(path, self._folder.force, "fuzz", around)
 
     def keep(self, campaign: Campaign) -> None:
         self._folder.write({"report.html": html.report(campaign)})

@@ -8,10 +8,15 @@ from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 from opspec.core.errors import OpspecError
+from opspec.core.failure import Kind
+from opspec.core.messages import signature_of
+from opspec.core.verdict import Verdict
 from opspec.jobs.run import Result
 
 Saved = dict[str, Any]  # a line of `run --json`
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+# The first release's signatures for every C++ error of Inductor, and for every UNREACHABLE abort.
+_SAYS_NOTHING = re.compile(r"Command: |UNREACHABLE executed(?: at <path>)?!")
 _TAGS = {1: "failure", 2: "error", 3: "skipped"}
 
 
@@ -56,13 +61,51 @@ def read_run(path: Path) -> list[Saved]:
     raise OpspecError(f"{path} is not a saved run; make one with `opspec run --json > {path}`")
 
 
+def failed(line: Saved | None) -> bool:
+    return bool(line and line["verdict"] in (Verdict.REPRODUCED, Verdict.DIFFERENT))
+
+
 def changes(before: Sequence[Saved], after: Sequence[Saved]) -> Iterator[Change]:
-    old, new = ({line["spec"]: _state(line) for line in run} for run in (before, after))
+    old, new = ({line["spec"]: line for line in run} for run in (before, after))
     for spec in old | new:
-        if old.get(spec) != new.get(spec):
-            yield Change(spec, old.get(spec, "not run"), new.get(spec, "not run"))
+        was, now = old.get(spec), new.get(spec)
+        if not (was and now and _is_unchanged(was, now)):
+            yield Change(spec, _state(was), _state(now, failed_before=failed(was)))
 
 
-def _state(line: Saved) -> str:
-    failed = line["verdict"] in ("reproduced", "different")
-    return f"{line.get('status', line['verdict'])}" + (f": {line['failure']['signature']}" if failed else "")
+def _state(line: Saved | None, failed_before: bool = False) -> str:
+    if not line:
+        return "not run"
+    status = str(line.get("status", line["verdict"]))
+    if failed(line):
+        return f"{status}: {_failure(line).get('signature')}"
+    if line["verdict"] != Verdict.PASSED or status == "compiles":
+        return status
+    # A saved "fixed" was said against some other run, or by the first release against none.
+    return "fixed" if failed_before else status.replace("fixed", "not reproduced")
+
+
+def _failure(line: Saved) -> dict[str, Any]:
+    return line["failure"] if isinstance(line.get("failure"), dict) else {}
+
+
+def _is_unchanged(was: Saved, now: Saved) -> bool:
+    if was["verdict"] != now["verdict"]:
+        return False
+    if not failed(was):
+        return (was.get("status") == "compiles") == (now.get("status") == "compiles")
+    old, new = _failure(was), _failure(now)
+    if old.get("signature_version") == new.get("signature_version"):
+        return (old.get("signature"), old.get("signal")) == (new.get("signature"), new.get("signal"))
+    return _may_be_same(old, new)
+
+
+def _may_be_same(old: dict[str, Any], new: dict[str, Any]) -> bool:
+    """For failures that two versions of opspec have saved: a change in opspec is none in the compiler."""
+    if (old.get("kind"), old.get("signal")) != (new.get("kind"), new.get("signal")):
+        return False
+    first, second = (signature_of(str(failure.get("signature"))) for failure in (old, new))
+    if old.get("kind") in [kind for kind in Kind if kind.is_mismatch]:
+        return ("NaN" in first) == ("NaN" in second)
+    messages = {signature_of(str(failure.get("message"))) for failure in (old, new)}
+    return first == second or len(messages) == 1 or any(map(_SAYS_NOTHING.match, (first, second)))

@@ -1,27 +1,25 @@
-"""Writes a folder atomically, and never destroys a file that opspec did not write as it is."""
+"""Writes a job's folder, and never destroys a file of the user's or the result of another job.
+
+A file is opspec's *own* while it is exactly as opspec wrote it. Every other file is the user's:
+one that was there before, one that was edited since, a link.
+"""
 
 import contextlib
 import fcntl
-import hashlib
-import json
+import itertools
 import os
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
 from opspec.core.errors import OpspecError
+from opspec.storage.manifest import MANIFEST, Manifest, Owner, digest
 
-MANIFEST = ".opspec.json"
 _PARTIAL = ".opspec-partial"
+_CURE = "choose another --out, or use --force"
 Contents = Mapping[str, str | Path]  # text, or a file to copy
-
-
-def digest(content: str | Path) -> str:
-    if isinstance(content, str):
-        return hashlib.sha256(content.encode(errors="replace")).hexdigest()[:16]
-    with content.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
 
 @contextlib.contextmanager
@@ -46,87 +44,129 @@ def write_atomically(path: Path, content: str | Path) -> None:
             shutil.copyfile(content, partial)
         partial.replace(path)
     except OSError as error:
-        partial.unlink(missing_ok=True)
         raise OpspecError(f"cannot write {path}: {error.strerror}") from None
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def numbered(path: Path) -> Iterator[Path]:
+    """conv, conv.2, conv.3, ..."""
+    return itertools.chain([path], (path.with_name(f"{path.name}.{n}") for n in itertools.count(2)))
 
 
 class Folder:
-    def __init__(self, path: Path, force: bool = False) -> None:
-        self.path, self.force = path, force
+    def __init__(self, path: Path, owner: Owner, force: bool = False) -> None:
+        """`force` takes the folder from another owner, and overwrites any file of a name that is written."""
+        self.path, self.owner, self.force = path, owner, force
+
+    def other_owner(self) -> Owner | None:
+        """Whose result is here, if it is not this owner's."""
+        manifest = Manifest.read(self.path)
+        held = manifest.owner
+        if not held or not any(self._is_own(name, manifest.files) for name in manifest.files):
+            return None
+        if manifest.inherited:  # it knows no spec, and its `isolate` wrote the same files as `minimize`
+            return None if held.job == self.owner.job.replace("isolate", "minimize") else held
+        return None if held == self.owner or held.has_moved_to(self.owner, self.path) else held
 
     @contextlib.contextmanager
     def locked(self, names: Iterable[str]) -> Iterator[Self]:
-        """Refuses before the work starts if one of these names could not be written."""
+        """Refuses before the work starts if the folder, or one of these names, could not be written."""
         with lock(self.path):
-            self._refuse([name for name in names if self._is_foreign(name)])
+            self._refuse(names, Manifest.read(self.path))
             yield self
 
-    def manifest(self) -> dict[str, list[str]]:
-        """For each file written here, the digests that it may have."""
-        try:
-            files = json.loads((self.path / MANIFEST).read_bytes())["files"]
-            # It may come from a repository, so it is not trusted to name anything outside the folder.
-            return {
-                name: list(known) for name, known in files.items() if ".." not in name and name[:1] != "/"
-            }
-        except (OSError, ValueError, KeyError, TypeError, AttributeError):
-            return {}
-
-    def stale(self, contents: Contents, keep: Iterable[str] = ()) -> list[str]:
+    def stale(self, contents: Contents, keep: Collection[str] = ()) -> list[str]:
         """The files that `write` would change or remove."""
         changed = [name for name, content in contents.items() if self._digest(name) != digest(content)]
-        unwanted = self.manifest().keys() - contents.keys() - set(keep)
-        return changed + sorted(name for name in unwanted if self._digest(name))
+        files = Manifest.read(self.path).files
+        unwanted = sorted(files.keys() - contents.keys() - set(keep))
+        return changed + [name for name in unwanted if self._is_own(name, files)]
 
-    def write(self, contents: Contents, keep: Iterable[str] = (), source: str | None = None) -> list[str]:
-        """Also removes what an earlier write left, but for `keep`. Gives the names that changed."""
-        old, stale = self.manifest(), self.stale(contents, keep)
-        self._refuse([name for name in stale if name in contents and self._is_foreign(name)])
-        new = {name: old[name] for name in keep if name in old} | {
-            n: [digest(c)] for n, c in contents.items()
+    def write(self, contents: Contents, keep: Collection[str] = (), confirmed: bool = False) -> list[str]:
+        """Also removes its own files of an earlier write, but for `keep`. Gives the names that changed."""
+        old, stale, other = Manifest.read(self.path), self.stale(contents, keep), self.other_owner()
+        if other and not stale and not self.force:
+            return []
+        self._refuse([name for name in stale if name in contents], old)
+        if other and other.job != self.owner.job:  # its other files may be this job's input
+            old, stale = Manifest(), [name for name in stale if name in contents]
+        # A helper that is already in place was not copied there, so it does not become opspec's.
+        own = {
+            name: [digest(content)]
+            for name, content in contents.items()
+            if name in stale or isinstance(content, str) or self._is_own(name, old.files)
         }
-        unwanted = [name for name in stale if name not in contents and not self._is_foreign(name)]
-        if old and stale:  # killed midway, each file is still known as opspec's, old or new
-            self._record({name: [*old.get(name, ()), *new.get(name, ())] for name in old | new}, source)
-        elif stale:
-            self._record(new, source)
+        kept = {name: old.files[name] for name in keep if name in old.files}
+        doubtful = {name: known for name, known in old.doubtful.items() if name not in own}
+        new = Manifest(self.owner, kept | own, doubtful, confirmed)
+        if stale:  # killed midway, each file is still known as opspec's, old or new
+            both = {name: [*old.files.get(name, ()), *own.get(name, ())] for name in old.files | own}
+            self._record(
+                replace(new, files=both, doubtful=old.doubtful, confirmed=confirmed or old.confirmed)
+            )
         for name in stale:
+            if self._is_own(name, old.doubtful):
+                self._set_aside(name)
             if name in contents:
                 write_atomically(self.path / name, contents[name])
-        for name in unwanted:
-            (self.path / name).unlink()
-        if (old and stale) or (old != new and not stale):
-            self._record(new, source)
+            else:
+                self._unlink(name)
+        self._record(new)
         return stale
 
-    def source(self) -> str | None:
-        """The spec that `generate` made this folder from."""
-        with contextlib.suppress(OSError, ValueError, AttributeError):
-            return str(json.loads((self.path / MANIFEST).read_bytes()).get("source") or "") or None
-        return None
+    def amend(self, name: str, text: str) -> None:
+        """Replaces one file of the result that is here, and leaves the rest of it, and its owner, alone."""
+        old = Manifest.read(self.path)
+        self._refuse([name], old)
+        old = replace(old, owner=old.owner or self.owner)
+        self._record(replace(old, files=old.files | {name: [*old.files.get(name, ()), digest(text)]}))
+        write_atomically(self.path / name, text)
+        self._record(replace(old, files=old.files | {name: [digest(text)]}))
 
     def remove(self) -> list[str]:
-        """Gives the files that stay because someone has edited them."""
-        edited = [name for name in self.manifest() if self._is_foreign(name)]
-        for name in [*(name for name in self.manifest() if name not in edited), MANIFEST]:
-            (self.path / name).unlink(missing_ok=True)
+        """Removes its own files. Gives those that stay because someone has edited them."""
+        files = Manifest.read(self.path).files
+        for name in files:
+            if self._is_own(name, files):
+                self._unlink(name)
+        (self.path / MANIFEST).unlink(missing_ok=True)
         with contextlib.suppress(OSError):
             self.path.rmdir()
-        return edited
+        return [name for name in files if os.path.lexists(self.path / name)]
 
-    def _record(self, files: dict[str, list[str]], source: str | None) -> None:
-        record = {"source": source, "files": dict(sorted(files.items()))}
-        write_atomically(self.path / MANIFEST, json.dumps(record) + "\n")
+    def _refuse(self, names: Iterable[str], manifest: Manifest) -> None:
+        if self.force:
+            return
+        if other := self.other_owner():
+            raise OpspecError(f"{self.path} holds the result of {other.describe(self.path)}; {_CURE}")
+        # Beside the user's specs, a doubtful file is probably theirs.
+        has_specs = manifest.doubtful and any(path.name != "spec.yaml" for path in self.path.glob("*.y*ml"))
+        replaceable = manifest.files if has_specs else manifest.files | manifest.doubtful
+        for name in names:
+            if os.path.lexists(self.path / name) and not self._is_own(name, replaceable):
+                raise OpspecError(f"{self.path / name} was written or edited by hand; move it, {_CURE}")
+
+    def _record(self, manifest: Manifest) -> None:
+        if self._digest(MANIFEST) != digest(manifest.text()):
+            write_atomically(self.path / MANIFEST, manifest.text())
+
+    def _set_aside(self, name: str) -> None:
+        free = next(path for path in numbered(self.path / f"{name}.orig") if not os.path.lexists(path))
+        (self.path / name).rename(free)
+
+    def _unlink(self, name: str) -> None:
+        (self.path / name).unlink()
+        with contextlib.suppress(
+            OSError
+        ):  # the folders that held it go too, up to the first that is not empty
+            for inner in Path(name).parents[:-1]:
+                (self.path / inner).rmdir()
 
     def _digest(self, name: str) -> str | None:
         return digest(self.path / name) if (self.path / name).is_file() else None
 
-    def _is_foreign(self, name: str) -> bool:
-        return not self.force and self._digest(name) not in (None, *self.manifest().get(name, ()))
-
-    def _refuse(self, names: list[str]) -> None:
-        if names:
-            path = self.path / names[0]
-            raise OpspecError(
-                f"{path} was written or edited by hand; move it, choose another --out, or use --force"
-            )
+    def _is_own(self, name: str, files: Mapping[str, list[str]]) -> bool:
+        if name not in files or os.path.realpath(self.path / name) != str(self.path.resolve() / name):
+            return False  # opspec makes no links
+        return self._digest(name) in files[name]

@@ -3,6 +3,7 @@
 import signal
 
 from opspec.core.failure import Failure, Kind
+from opspec.core.messages import HEAP_CORRUPTION
 from opspec.core.stage import Stage
 from opspec.trial import diagnostics
 from opspec.trial.mismatch import mismatch
@@ -26,6 +27,8 @@ def classify(outcome: Outcome, runs_tools: bool) -> Failure | None:
             else f"signal {number}"
         )
         found = diagnostics.after_signal(lines, aborted=number == signal.SIGABRT)
+        if found and found.signature == HEAP_CORRUPTION and stage is Stage.COMPARE:
+            stage = Stage.RUN  # the target has written out of bounds; comparing only came upon it
         return Failure(
             Kind.SIGNAL, stage, found.signature if found else name, found.text if found else "", name
         )

@@ -3,28 +3,43 @@
 import re
 from typing import NamedTuple
 
-from opspec.core.messages import ANSI, gist, is_wrapper, strip_prefixes
+from opspec.core.messages import (
+    ANSI,
+    HEAP_CORRUPTION,
+    HEAP_MESSAGE,
+    UNREACHABLE,
+    gist,
+    is_wrapper,
+    signature_of,
+    strip_prefixes,
+)
 
 _WIDTH = 4000  # of a line; what runs on past this is a dump
+_MESSAGE_LINES = 200  # of an exception; the same
+_CARET = re.compile(r"[\s|]*+[~^][~^\s]*")  # the line that points into a quoted line of source
 _EXCEPTION = re.compile(r"(?P<name>[A-Za-z_][\w.<>]*)(?:: ?(?P<text>.*))?")
 _FRAME = re.compile(r'\s+File "(?P<file>[^"]*)", line \d+, in (?P<function>\S+)')
 # Lines that a process prints as it ends itself.
 _DYING = re.compile(
-    r"Check failed|Assertion [`'\"].* failed|LLVM ERROR|UNREACHABLE executed|what\(\):|panicked at|\bFATL\|"
-    r"|^F\d{4} |: F \S+:\d+\]|^free\(\)|^malloc\(\)|double free|corrupted |stack smashing"
+    r"Check failed|Assertion [`'\"].{0,2000} failed|LLVM ERROR|UNREACHABLE executed|what\(\):"
+    r"|panicked at|\bFATL\||^F\d{4} |: F \S+:\d+\]|corrupted |stack smashing"
 )
 _TT_FATAL = re.compile(r"TT_(?:FATAL|THROW|ASSERT)(?P<block> @)?")
 _ERROR = re.compile(
     r"(?:^|[\s:\[|])(?:error|fatal|ERROR|FATAL|Error|Fatal)(?:\[\w+\]|\]|:)|\bERR\||; [A-Z_]{6,}; "
 )
-_HARMLESS = re.compile(
+_LOGGED = re.compile(
     r"^\W*(?:warn(?:ing)?|info|debug|note|remark)\b|: (?:warning|note|remark):|Warning: |^[IW]\d{4} "
-    r"|\| *(?:info|warning|debug) *\||\b(?:INFO|WARN)\||^\[of the next \d+ bytes"
-    r"|\b(?:recovered|recoverable|retrying|falling back|ignored|ignoring|non-?fatal|continuing)\b",
+    r"|\| *(?:info|warning|debug) *\||\b(?:INFO|WARN)\||^\[of the next \d+ bytes",
+    re.IGNORECASE,
+)
+_HARMLESS = re.compile(
+    _LOGGED.pattern
+    + r"|\b(?:recovered|recoverable|retrying|falling back|ignored|ignoring|non-?fatal|continuing)\b",
     re.IGNORECASE,
 )
 _NOISE = re.compile(
-    r"""\s*(?:$ | [%^}{@#] | // | \*\*\* | --- | module\b | func\.func | "\w+\.\w+"\( | return\b | Stack\ dump
+    r"""\s*+(?:$ | [%^}{@#] | // | \*\*\* | --- | module\b | func\.func | "\w+\.\w+"\( | return\b | Stack\ dump
       | \d+\.\s+(?:Program|Running) | PLEASE\ submit | Please\ report | \d+\s+\S+\s+0x[0-9a-f]+ | \d*\s*\|
       | backtrace: | info: | Exception\ raised\ from | frame\ \# | Set\ TORCH | For\ more | For\ simplicity
       | Diagnostics: | Invoked\ with | \S+\ =\ \S+\[[\d,]*\])""",
@@ -53,7 +68,12 @@ def after_exit(lines: list[str]) -> Diagnostic | None:
     if start is None or not (raised := _exception(lines[start + 1 :])):
         return reported(lines) or dying(lines) or _last_words(lines)
     name, message, function = raised
-    if inner := _tt_fatal(message) or (is_wrapper(message[0]) and reported(message[1:])):
+    if cause := _cpp_error(message):
+        return Diagnostic(signature_of(cause), f"{name}: {message[0]}\n{cause}", name)
+    message = message[:_MESSAGE_LINES]
+    if inner := _tt_fatal(message) or (
+        is_wrapper(message[0]) and (reported(message[1:]) or dying(message[1:]))
+    ):
         return inner._replace(text="\n".join([f"{name}: {message[0]}", *message[1:]]), exception=name)
     telling = [line for line in message if not is_wrapper(line) and not _NOISE.match(line)]
     only_wraps = is_wrapper(message[0]) and not (telling and message[0].endswith(":"))
@@ -62,7 +82,7 @@ def after_exit(lines: list[str]) -> Diagnostic | None:
     # A bare `assert` has no message, and the function that holds it tells two of them apart.
     short = name.rpartition(".")[2]
     first = telling[0] if telling else f"{short}: {message[0]}".strip(": ")
-    signature = gist(first)
+    signature = signature_of(first)
     if not telling or re.fullmatch(r"[\w.]*(?:Error|Exception):?|[\WN]*", signature):
         signature = f"{signature or gist(short)} in {function}"
     elif telling[1:] and (signature.endswith(":") or telling[1].startswith("Error: ")):
@@ -84,10 +104,17 @@ def _exception(lines: list[str]) -> tuple[str, list[str], str] | None:
         if frame := _FRAME.match(line):
             function = frame["function"]
         elif not line.startswith(" ") and (raised := _EXCEPTION.fullmatch(line)):
-            rest = lines[n + 1 : n + 200]
+            rest = lines[n + 1 :]
             end = next((k for k, more in enumerate(rest) if _END_OF_MESSAGE.match(more)), len(rest))
             return raised["name"], [raised["text"] or "", *_without_echoes(rest[:end])], function
     return None
+
+
+def _cpp_error(message: list[str]) -> str | None:
+    """Inductor quotes its whole command line and all that g++ printed. Later errors follow from the first."""
+    if not any(line.endswith("C++ compile error") for line in message[:2]):
+        return None
+    return next((strip_prefixes(line) for line in message if _is_error(line) and not is_wrapper(line)), None)
 
 
 def _without_echoes(lines: list[str]) -> list[str]:
@@ -95,12 +122,15 @@ def _without_echoes(lines: list[str]) -> list[str]:
     kept, in_dump = [], False
     for line, below in zip(lines, [*lines[1:], ""], strict=False):
         in_dump = "see current operation" in line or (in_dump and bool(re.match(r'[\s"}^%]', line)))
-        if not in_dump and not re.fullmatch(r"[\s|]*[~^]+\s*", below) and not re.match(r"\s*[%^]", line):
+        is_echo = _CARET.fullmatch(below) or _CARET.fullmatch(line)
+        if not in_dump and not is_echo and not re.match(r"\s*[%^]", line):
             kept.append(line)
     return kept
 
 
 def dying(lines: list[str]) -> Diagnostic | None:
+    if heap := next(filter(HEAP_MESSAGE.search, lines), None):  # whatever dies after this dies of it
+        return Diagnostic(HEAP_CORRUPTION, heap)
     start = max(
         (n for n, line in enumerate(lines) if _DYING.search(line) and not _NOISE.match(line)), default=None
     )
@@ -108,10 +138,21 @@ def dying(lines: list[str]) -> Diagnostic | None:
         return None
     if "what():" in lines[start] and (fatal := _tt_fatal(lines[start:])):
         return fatal
+    if place := UNREACHABLE.search(lines[start]):
+        return _unreachable(lines[start - 1] if start else "", place)
     more = [line for line in lines[start + 1 : start + 3] if not _NOISE.match(line)]
     line = lines[start]
     # glibc's assert starts with the program, the file and a whole C++ function signature.
-    return Diagnostic(gist(line[max(line.find("Assertion "), 0) :]), "\n".join([line, *more]))
+    return Diagnostic(signature_of(line[max(line.find("Assertion "), 0) :]), "\n".join([line, *more]))
+
+
+def _unreachable(above: str, place: re.Match[str]) -> Diagnostic:
+    """Known by its message and file, which outlast a new release; with no message, by its line too."""
+    said = place.string[: place.start()].strip() or above
+    where = f"UNREACHABLE in {place['file'] or 'an unnamed file'}"
+    if _NOISE.match(said) or _LOGGED.search(said):
+        return Diagnostic(f"{where}:{place['line']}" if place["line"] else where, place[0])
+    return Diagnostic(f"{gist(said)}; {where}", f"{said}\n{place[0]}")
 
 
 def _tt_fatal(lines: list[str]) -> Diagnostic | None:
@@ -138,7 +179,7 @@ def reported(lines: list[str]) -> Diagnostic | None:
     details = [
         line for n in causes for line in lines[n + 1 : n + 2] if line[:1].isspace() and _is_telling(line)
     ]
-    signatures = list(dict.fromkeys(gist(lines[n]) for n in causes))
+    signatures = list(dict.fromkeys(signature_of(lines[n]) for n in causes))
     return Diagnostic("; ".join(signatures[:3]), "\n".join([*(lines[n] for n in causes), *details]))
 
 

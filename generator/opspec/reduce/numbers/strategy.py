@@ -1,13 +1,17 @@
 """The one Hypothesis strategy of valid cases, behind fuzz, minimize and the public API."""
 
+import contextlib
+import threading
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import TypeVar
 
 from hypothesis import HealthCheck, Phase, Verbosity, given, seed, settings
 from hypothesis import strategies as st
+from hypothesis.configuration import set_hypothesis_home_dir, storage_directory
 
 from opspec.reduce.numbers.space import Point, Space
+from opspec.trial.toolchain import cache_folder
 
 T = TypeVar("T")
 
@@ -15,6 +19,7 @@ _TILES = (8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096)
 _PRIMES = (2, 3, 5, 7, 11, 13, 17, 31, 37, 61, 67, 97, 127, 131, 251, 257, 509, 521, 1021, 1031, 4099)
 _ROOM = 1 << 16  # elements that a case may always have, however small the spec
 _GROWTH = 4
+_HOME_LOCK = threading.RLock()  # Hypothesis has one home for the whole process
 
 
 @lru_cache(maxsize=256)  # building a strategy costs more than drawing from it
@@ -57,6 +62,18 @@ def points(
     return point
 
 
+@contextlib.contextmanager
+def _home_in_the_cache() -> Iterator[None]:
+    """Even with no database, Hypothesis would leave a folder .hypothesis in the user's own."""
+    with _HOME_LOCK:
+        usual = storage_directory(intent_to_write=False).home_directory
+        set_hypothesis_home_dir(cache_folder("hypothesis"))
+        try:
+            yield
+        finally:
+            set_hypothesis_home_dir(usual)  # the user's own tests may run in this process
+
+
 def draws(strategy: st.SearchStrategy[T], start: int, batch: int = 50) -> Iterator[list[T]]:
     """Endless batches. Each is a Hypothesis run of its own, so that memory stays flat."""
     for number in range(start << 20, (start + 1) << 20):
@@ -76,5 +93,6 @@ def draws(strategy: st.SearchStrategy[T], start: int, batch: int = 50) -> Iterat
         def collect(value: T) -> None:
             drawn.append(value)  # noqa: B023
 
-        collect()
+        with _home_in_the_cache():
+            collect()
         yield drawn

@@ -1,7 +1,7 @@
 """Specs from paths, checked against their targets too."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from opspec.core.case import bind
 from opspec.core.errors import SpecError
 from opspec.core.spec import Spec
 from opspec.sources.specs import files
+from opspec.sources.specs.overrides import Override, apply, read
 
 
 class Loaded(NamedTuple):
@@ -37,17 +38,25 @@ def warnings_of(spec: Spec) -> list[str]:
     return [spec.locate(problem.key, f"warning: {problem.message}") for problem in problems]
 
 
-def load_file(path: Path, folder: Path = Path()) -> Loaded:
+def overridden(spec: Spec, overrides: Sequence[Override]) -> Spec:
+    """`--set` for a spec that is already in memory. Raises SpecError."""
+    if overrides:
+        spec = apply(spec, overrides)
+        warnings_of(spec)
+    return spec
+
+
+def load_file(path: Path, folder: Path = Path(), overrides: Sequence[Override] = ()) -> Loaded:
     try:
-        specs = files.read(path)
+        specs = read(path, overrides)
         return Loaded(path, folder, specs, [warning for spec in specs for warning in warnings_of(spec)])
     except SpecError as error:
         return Loaded(path, folder, [], [], str(error))
 
 
-def load_all(paths: Iterable[Path]) -> Iterator[Loaded]:
+def load_all(paths: Iterable[Path], overrides: Sequence[Override] = ()) -> Iterator[Loaded]:
     """One wrong file does not stop the rest."""
-    return (load_file(path, folder) for path, folder in files.find(paths))
+    return (load_file(path, folder, overrides) for path, folder in files.find(paths))
 
 
 def only_spec(loaded: Loaded) -> Spec:
