@@ -192,7 +192,7 @@ def test_a_device_takes_one_trial_at_a_time_and_is_reset_after_a_hang(tmp_path):
     from concurrent.futures import ThreadPoolExecutor
 
     def job(text, timeout=30):
-        arguments = {"text": text, "once": "", "files": {}, "private_tmp": False, "hooks": {}}
+        arguments = {"text": text, "once": "", "files": {}, "hooks": {}}
         return Job(
             Host(sys.executable),
             "script.run",

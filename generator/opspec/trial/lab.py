@@ -8,7 +8,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -16,7 +16,9 @@ from typing import Any, Self, TypeVar
 from opspec.core.hooks import Hook, Hooks
 from opspec.core.script import Script
 from opspec.inside import packages
+from opspec.trial.head import Head, head_of
 from opspec.trial.machine import Machine, Runner
+from opspec.trial.preload import preload_for
 from opspec.trial.remote import Answer, Remote
 from opspec.trial.toolchain import Toolchain
 from opspec.trial.worker import Host, Job, Outcome
@@ -24,26 +26,13 @@ from opspec.trial.worker import Host, Job, Outcome
 T = TypeVar("T")
 R = TypeVar("R")
 
-# Known to run no op while they are imported, which would make every later fork hang.
-_PRELOADED = (
-    "numpy",
-    "torch",
-    "torch_xla",
-    "jax",
-    "flax",
-    "transformers",
-    "diffusers",
-    "torchvision",
-    "timm",
-)
-
 
 @dataclass(frozen=True)
 class Settings:
     python: str | None = None  # the interpreter for trials; default: the one that runs opspec
     memory: int | None = None  # bytes for one trial; default: a fair share of the machine's
     jobs: int | None = None  # default: one, or one for each worker of the cluster
-    reset: str | None = None  # a command that resets the device after a hang
+    reset: str | None = None  # a command that resets the device after a hang or a crash
     cluster: str | None = None  # the address of a Dask scheduler
 
 
@@ -85,7 +74,7 @@ class Lab:
             return Toolchain.find(self.machine, self.python)
 
     def map(self, function: Callable[[T], R], items: Iterable[T], ahead: int = 64) -> Iterator[R]:
-        """In order, on as many threads as there are jobs. Each thread has its own workers."""
+        """In order, on as many threads as there are jobs."""
         if self.jobs == 1:
             yield from map(function, items)
             return
@@ -100,36 +89,61 @@ class Lab:
 
     def host(self, script: Script) -> Host:
         env = tuple(sorted(script.env.items()))
-        return Host(
-            str(script.python or self.python),
-            env,
-            f"{script.case.framework} {script.device and script.device.kind}",
-        )
+        return Host(str(script.python or self.python), env, script.case.framework, bool(script.device))
 
     def trial(
         self, script: Script, owner: str, timeout: float, fresh: bool = False, local: bool = False
     ) -> Outcome:
-        job = Job(
+        job = replace(
+            self._trial_job(script, owner), timeout=timeout, fresh=fresh and script.shared_as is None
+        )
+        return (self.machine if local else self._trials).run(job)
+
+    def warm(self, script: Script) -> None:
+        """Returns at once, and starts the server that trials of such scripts will need.
+
+        If any spec's scripts may share a worker, that is started too, and runs the setup.
+        """
+        if script.device or self.settings.cluster:
+            return
+        job = self._trial_job(script, owner=f"nobody {script.preload} {script.packages}")
+        once = script.once if script.shared_as is not None else ""
+        text = script.text.partition(once)[0] + once if once else ""
+        self.machine.prepare(
+            replace(job, arguments=job.arguments | {"text": text, "once": once, "hooks": {}})
+        )
+
+    def _trial_job(self, script: Script, owner: str) -> Job:
+        return Job(
             self.host(script),
             "script.run",
             _arguments(script) | {"once": script.once, "hooks": asdict(script.hooks)},
             lane="trial",
             owner=owner if script.shared_as is None else script.shared_as + repr(script.attachments),
-            preload=_preload(script),
-            timeout=timeout,
-            fresh=fresh and script.shared_as is None,
+            preload=preload_for(script),
             fragile=script.fragile,
             device=script.device,
         )
-        return (self.machine if local else self._trials).run(job)
 
     def plain_run(self, script: Script, timeout: float) -> Outcome:
-        """`python repro.py` in a new process, with nothing prepared."""
-        host = Host(str(script.python or self.python))
-        job = Job(
-            host, "script.run_plain", _arguments(script), "trial", timeout=timeout, device=script.device
+        """`python repro.py` in a new interpreter, which knows nothing of opspec."""
+        head = head_of(script)
+        arguments = _arguments(script) | {"in_head": head.covers}
+        return self._trials.run(
+            replace(self._plain_job(script, head, "run_plain", arguments), timeout=timeout)
         )
-        return self._trials.run(job)
+
+    def prepare_plain(self, script: Script) -> None:
+        """Returns at once, and starts the interpreter for the next `plain_run` of a script with this head."""
+        if not script.device and not self.settings.cluster:
+            head = head_of(script)
+            job = self._plain_job(script, head, "begin_plain", {"head": head.source, "early": head.early})
+            self.machine.prepare(replace(job, is_head=True))
+
+    def _plain_job(self, script: Script, head: Head, function: str, arguments: dict[str, Any]) -> Job:
+        host = replace(self.host(script), env=(), bare=True)
+        owner = f"{head.source}\n\n{head.early}"
+        return Job(host, f"script.{function}", arguments, "plain", owner, device=script.device)
 
     def query(self, script: Script, question: Hook[R], beside: Script | None = None) -> Answer[R]:
         """Runs a script that stays off the target, then the hook. It shares the server of `beside`."""
@@ -140,12 +154,12 @@ class Lab:
             "script.run",
             _arguments(script) | {"once": script.once, "hooks": asdict(hooks)},
             owner=_query_owner(script),
-            preload=_preload(beside or script),
+            preload=preload_for(beside or script),
             timeout=max(script.case.timeout, 120),
             fragile=script.case.framework == "torch",
         )
         outcome = self.machine.run(job)
-        return Answer(None if outcome.status else outcome.value["found"], outcome)
+        return Answer(None if outcome.status or not outcome.value else outcome.value["found"], outcome)
 
     def jaxlib(self, python: str | None = None) -> Remote:
         """For the functions that work on MLIR."""
@@ -166,18 +180,7 @@ class Lab:
 
 def _arguments(script: Script) -> dict[str, Any]:
     files = {name: str(path) for name, path in script.attachments.items()}
-    return {"text": script.text, "files": files, "private_tmp": script.private_tmp}
-
-
-def _preload(script: Script) -> tuple[str, ...]:
-    names = [
-        name for name in _PRELOADED if name in script.packages and f"{name}.py" not in script.attachments
-    ]
-    names += script.preload
-    if "flax" in names:
-        names.append("flax.nnx")
-    # These load a model's code only when its class is named, which takes seconds.
-    return (*names, *re.findall(r"\b(?:transformers|diffusers)\.[A-Z]\w+", script.case.constructor or ""))
+    return {"text": script.text, "files": files}
 
 
 def _query_owner(script: Script) -> str:
