@@ -13,6 +13,7 @@ from opspec.backends.log_cues import LogCues
 from opspec.backends.releases import Package
 from opspec.core.case import Case
 from opspec.core.errors import Unavailable, suggest
+from opspec.core.failure import Kind
 from opspec.core.hooks import Hook
 from opspec.core.observation import Observation
 from opspec.core.script import Script
@@ -37,6 +38,8 @@ class Target(ABC):
     shards: ClassVar[bool] = False
     takes_layouts: ClassVar[bool] = False  # of jax inputs
     has_modes: ClassVar[bool] = False  # whether it runs torch through torch_xla, lazily or compiled
+    takes_stablehlo: ClassVar[bool] = False  # whether its scripts export StableHLO, and hand it to a program
+    keeps_views: ClassVar[bool] = False  # whether results share memory and have strides as in eager torch
     has_stand_in: ClassVar[bool] = False  # whether `stand_in` may give a script
     inlines_scalars: ClassVar[bool] = False  # whether its torch_xla makes every scalar a constant
     is_the_reference: ClassVar[bool] = False  # whether, on the CPU, it is what the others are compared with
@@ -74,6 +77,10 @@ class Target(ABC):
             yield Problem(("compile", "board"), f"unknown board {case.board!r}; {hint}")
         if case.expect.mismatch and (case.returns_tuple or not self.compares(case)):
             yield Problem(("expect", "mismatch"), f"{case.target} has nothing to compare with here")
+        if case.expect.mismatch in (Kind.ALIASING, Kind.STRIDES) and not self.keeps_views:
+            yield Problem(("expect", "mismatch"), f"{case.target} promises no {case.expect.mismatch}")
+        if case.calls and self.takes_stablehlo:
+            yield Problem(("calls",), f"{case.target} compiles a module for one call")
         if case.framework != "torch":
             yield from _array_problems(case, self.takes_layouts)
 

@@ -87,7 +87,8 @@ class Spec:
             (self.places[key[:n]] for n in range(len(key), -1, -1) if key[:n] in self.places), (1, 1)
         )
         dotted = ".".join(str(part) for part in key)
-        return f"{self.path}:{place[0]}:{place[1]}: {dotted + ': ' if dotted else ''}{message}"
+        where = f"{self.path}:{place[0]}:{place[1]}" if place[0] else f"{self.path} with --set"
+        return f"{where}: {dotted + ': ' if dotted else ''}{message}"
 
     def error(self, key: Key, message: str) -> SpecError:
         return SpecError(self.locate(key, message))
