@@ -5,11 +5,14 @@ import subprocess
 import time
 from pathlib import Path
 
+import distributed
 import pytest
 from hypothesis import given, settings
 
 import opspec
 from helpers import OPSPEC, calls, cli, cli_json, compiler, shapes, write_spec
+from opspec.core.case import bind
+from opspec.jobs.fuzz import group_of
 
 TWO_BUGS = "x[1] > 200 and fail('too long </script><b>')\n0 < x[1] < 50 and x[0] > 9 and die('SIGFPE')"
 
@@ -47,6 +50,19 @@ def test_dtypes_and_options_vary_on_request(tmp_path):
     assert finding.inputs == {"x": {"shape": [1, 1], "dtype": "float16"}}
 
 
+def test_a_known_mismatch_swallows_none_in_another_dtype_or_framework(tmp_path):
+    wrong = {"op": "x + 1", "reference": "x + 9", "inputs": {"x": [1]}, "expect": {"mismatch": "values"}}
+    spec = write_spec(tmp_path, **wrong)
+    known, failure = bind(opspec.load(spec)), opspec.run(spec).failure
+    changes = [{"inputs.x": [7]}, {"dtype": "float16"}, {"framework": "torch"}, {"grad": True}]
+    changes.append({"framework": "torch", "compile.mode": "lazy"})
+    groups = [group_of(bind(opspec.load(spec, set=change)), failure, known) for change in changes]
+    assert groups[0] == group_of(known, failure, known) and len(set(groups)) == len(changes)
+    findings = opspec.fuzz([spec], tmp_path / "out", budget=8, vary=["dtype"]).findings
+    assert [finding.new for finding in findings[:2]] == [False, True]
+    assert len({finding.out for finding in findings}) == len(findings)
+
+
 def test_the_public_strategy_draws_valid_cases():
     spec = opspec.parse(
         "framework: torch\nop: {constructor: 'nn.Conv2d(8, 12, 3, groups=4)'}\ninputs: {x: [1, 8, 9, 9]}\ntarget: eager"
@@ -72,6 +88,8 @@ def test_kills_and_a_full_disk_lose_nothing(tmp_path, job):
             while len(calls(tmp_path)) < count and process.poll() is None:
                 time.sleep(0.005)
             process.kill()
+        assert process.returncode == -9 and len(calls(tmp_path)) >= count, "the run ended before the kill"
+        assert not list((tmp_path / "out").rglob("report.md")), "the kill came after the result"
     found = cli_json(*words)[1][0]
     assert (found["confirmed"], found["elements"]) == (True, 41)
     script = Path(found["out"], "repro.py").read_text()
@@ -83,7 +101,6 @@ def test_kills_and_a_full_disk_lose_nothing(tmp_path, job):
 
 
 def test_a_cluster_finishes_the_campaign_when_a_worker_is_killed(tmp_path):
-    distributed = pytest.importorskip("distributed")
     spec = write_spec(tmp_path, target=compiler(tmp_path, "x[1] > 200 and fail('too long')"), expect="pass")
     options = {
         "host": "127.0.0.1",
@@ -110,6 +127,7 @@ def test_a_cluster_finishes_the_campaign_when_a_worker_is_killed(tmp_path):
         while len(calls(tmp_path)) < 15 and process.poll() is None:
             time.sleep(0.02)
         os.kill(victim, 9)
+        assert 15 <= len(calls(tmp_path)) < 80, "the kill must land in the middle of the campaign"
         output = process.communicate(timeout=200)[0]
     assert process.returncode == 1
     assert "80 cases" in output and "float32[1, 201]" in output

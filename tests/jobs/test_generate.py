@@ -52,6 +52,31 @@ def test_what_changes_is_seen_and_only_own_files_go(tmp_path):
     assert tree(out / "b") == {"notes.txt": b"mine"}
 
 
+def test_two_corpora_share_an_output_and_keep_their_own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_spec("teamA/specs", "conv"), write_spec("teamA/specs", "pool")
+    write_spec("teamB/specs", "conv", op="x + 2"), write_spec("teamB/specs/norm", "layer")
+    assert statuses("teamA/specs", out=".") == ["written", "written"]
+    before = tree(tmp_path)
+    refused, written = opspec.generate("teamB/specs", out=".")
+    assert (refused.status, written.status) == ("failed", "written")
+    assert "`generate teamA/specs/conv.yaml`" in refused.notes[0]
+    assert before.items() < tree(tmp_path).items()
+    (tmp_path / "teamA").rename(tmp_path / "teamC")
+    write_spec("teamC/specs", "pool", op="x + 3")
+    assert statuses("teamC/specs", out=".") == ["fresh", "written"]
+
+
+def test_a_file_of_several_specs_does_not_take_the_folder_of_another(tmp_path):
+    specs, out = tmp_path / "specs", tmp_path / "out"
+    conv = write_spec(specs, "conv")
+    conv.write_text("---\n".join([conv.read_text()] * 2))
+    write_spec(specs, "conv-1", op="x + 2"), write_spec(specs, "conv-3")
+    results = {result.spec.rpartition("/")[2]: result.status for result in opspec.generate(specs, out=out)}
+    assert [name for name, status in results.items() if status != "written"] == ["conv-1.yaml"]
+    assert "x + 1" in (out / "conv-1" / "repro.py").read_text()
+
+
 def test_a_hand_edited_file_stays_and_a_bad_spec_stops_nothing(tmp_path):
     specs, out = tmp_path / "specs", tmp_path / "out"
     write_spec(specs, "a"), write_spec(specs, "b")
@@ -101,7 +126,9 @@ def test_kills_a_full_disk_and_two_runs_at_once_corrupt_nothing(tmp_path):
         while process.poll() is None and not (watched.exists() and f"x + {round_}" in watched.read_text()):
             time.sleep(0.001)
         process.kill()
-        process.wait()
+        assert process.wait() == -9 and f"x + {round_}" in watched.read_text()
+        last = out / "s29" / "repro.py"
+        assert not last.exists() or f"x + {round_}" not in last.read_text(), "the kill came after the run"
     before = tree(out)
     limited = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (900, 900))}
     assert cli(*command[3:], env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}, **limited).returncode == 2

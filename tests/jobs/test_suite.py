@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 from xml.etree import ElementTree
@@ -5,6 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from helpers import cli, cli_json, compiler, write_spec
+from opspec.report import suite
 
 
 @pytest.fixture
@@ -28,9 +30,10 @@ def test_the_table_and_junit(corpus, tmp_path):
         f"1  {status}" in done.stdout
         for status in ("still failing", "failing differently", "not reproduced", "passing")
     )
-    suite = ElementTree.parse(tmp_path / "out.xml").getroot()[0]
-    assert (suite.get("tests"), suite.get("failures")) == ("4", "2")
-    assert 'old <&"' in "".join(suite.itertext())
+    junit = ElementTree.parse(tmp_path / "out.xml").getroot()[0]
+    assert (junit.get("tests"), junit.get("failures")) == ("4", "2")
+    assert 'old <&"' in "".join(junit.itertext())
+    assert next(junit.iter("failure")).get("message") == "not reproduced"
 
 
 def test_what_a_release_changed(corpus, tmp_path):
@@ -38,13 +41,24 @@ def test_what_a_release_changed(corpus, tmp_path):
     compiler(tmp_path, "")
     done = cli("run", corpus, "-k", "still", "-k", "heal", "--json", "--against", tmp_path / "old.jsonl")
     assert "1 changed since" in done.stderr
+    assert [json.loads(line)["status"] for line in done.stdout.splitlines()] == ["passing", "fixed"]
     (tmp_path / "new.jsonl").write_text(done.stdout)
     code, (change,) = cli_json("compare", tmp_path / "old.jsonl", tmp_path / "new.jsonl")
     assert (code, change["after"], change["before"][:13]) == (1, "fixed", "still failing")
     assert "0 changed since" in cli("run", corpus, "-k", "heal", "--against", sys.executable).stdout
 
 
+def test_fixed_is_said_only_against_a_failure():
+    def after(before, verdict="passed", status="not reproduced"):
+        runs = ([{"spec": "a", "verdict": v, "status": s}] for v, s in (before, (verdict, status)))
+        return [change.after for change in suite.changes(*runs)]
+
+    assert after(("reproduced", "still failing")) == after(("different", "newly failing")) == ["fixed"]
+    assert after(("unavailable", "unavailable"), status="fixed") == ["not reproduced"]
+    assert after(("passed", "fixed")) == []
+
+
 def test_pytest_collects_specs_as_strict_expected_failures(corpus, tmp_path):
     command = [sys.executable, "-m", "pytest", "specs", "-n", "2", "-q", "-p", "no:cacheprovider"]
     output = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
-    assert "2 failed, 1 passed, 1 xfailed" in output and "XPASS(strict)" in output
+    assert "2 failed, 1 passed, 1 xfailed" in output and "[XPASS(strict)] not reproduced" in output

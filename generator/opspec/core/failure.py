@@ -9,6 +9,7 @@ from opspec.core.messages import (
     BARE_INSTRUCTION,
     HEAP_CORRUPTION,
     HEAP_MESSAGE,
+    UNREACHABLE,
     gist,
     is_wrapper,
     strip_prefixes,
@@ -89,6 +90,8 @@ class Failure:
     def quote(self) -> str | None:
         """Its own words, fit for `expect.error`."""
         text = strip_prefixes(self.headline).strip()
+        if (place := UNREACHABLE.fullmatch(text)) and place["file"]:
+            return f"UNREACHABLE executed at {place['file']}:{place['line']}!"
         text = text[max(text.find("Assertion "), 0) :]
         text = re.sub(r"^[\w.]+(?:Error|Exception): (?=\S)", "", text)
         parts = re.split(_UNQUOTABLE, text)

@@ -1,7 +1,8 @@
 """Writes a job's folder, and never destroys a file of the user's or the result of another job.
 
 A file is opspec's *own* while it is exactly as opspec wrote it. Every other file is the user's:
-one that was there before, one that was edited since, a link.
+one that was there before, one that was edited since, a link. A *doubtful* file may be either,
+so it is never removed, and is set aside before it is replaced.
 """
 
 import contextlib
@@ -91,29 +92,35 @@ class Folder:
         self._refuse([name for name in stale if name in contents], old)
         if other and other.job != self.owner.job:  # its other files may be this job's input
             old, stale = Manifest(), [name for name in stale if name in contents]
-        # A helper that is already in place was not copied there, so it does not become opspec's.
-        own = {
-            name: [digest(content)]
-            for name, content in contents.items()
-            if name in stale or isinstance(content, str) or self._is_own(name, old.files)
-        }
-        kept = {name: old.files[name] for name in keep if name in old.files}
-        doubtful = {name: known for name, known in old.doubtful.items() if name not in own}
-        new = Manifest(self.owner, kept | own, doubtful, confirmed)
+        new = replace(self._claims(old, contents, stale, keep), confirmed=confirmed)
         if stale:  # killed midway, each file is still known as opspec's, old or new
-            both = {name: [*old.files.get(name, ()), *own.get(name, ())] for name in old.files | own}
+            both = {n: [*old.files.get(n, ()), *new.files.get(n, ())] for n in old.files | new.files}
             self._record(
                 replace(new, files=both, doubtful=old.doubtful, confirmed=confirmed or old.confirmed)
             )
         for name in stale:
+            if name not in contents:
+                self._unlink(name)
+                continue
             if self._is_own(name, old.doubtful):
                 self._set_aside(name)
-            if name in contents:
-                write_atomically(self.path / name, contents[name])
-            else:
-                self._unlink(name)
+            write_atomically(self.path / name, contents[name])
         self._record(new)
         return stale
+
+    def _claims(self, old: Manifest, contents: Contents, stale: list[str], keep: Collection[str]) -> Manifest:
+        """Which files are opspec's after a write. A helper that was in place already does not become so."""
+        files = {name: old.files[name] for name in keep if name in old.files}
+        doubtful = dict(old.doubtful)
+        for name, content in contents.items():
+            if name in stale or isinstance(content, str):
+                files[name] = [digest(content)]
+                doubtful.pop(name, None)
+            elif self._is_own(name, old.files):
+                # Once a spec reads opspec's copy of a file, that may be the only one left.
+                is_read_here = content.samefile(self.path / name)
+                (doubtful if is_read_here else files)[name] = [digest(content)]
+        return Manifest(self.owner, files, doubtful)
 
     def amend(self, name: str, text: str) -> None:
         """Replaces one file of the result that is here, and leaves the rest of it, and its owner, alone."""

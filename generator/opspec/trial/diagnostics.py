@@ -39,10 +39,10 @@ _HARMLESS = re.compile(
     re.IGNORECASE,
 )
 _NOISE = re.compile(
-    r"""\s*+(?:$ | [%^}{@#] | // | \*\*\* | --- | module\b | func\.func | "\w+\.\w+"\( | return\b | Stack\ dump
-      | \d+\.\s+(?:Program|Running) | PLEASE\ submit | Please\ report | \d+\s+\S+\s+0x[0-9a-f]+ | \d*\s*\|
-      | backtrace: | info: | Exception\ raised\ from | frame\ \# | Set\ TORCH | For\ more | For\ simplicity
-      | Diagnostics: | Invoked\ with | \S+\ =\ \S+\[[\d,]*\])""",
+    r"""\s*+(?:$ | [%^}{@#] | // | \*\*\* | --- | module\b | func\.func | "\w+\.\w+"\( | return\b
+      | Stack\ dump | \d+\.\s+(?:Program|Running) | PLEASE\ submit | Please\ report | \d+\s+\S+\s+0x[0-9a-f]+
+      | \d*\s*\| | backtrace: | info: | Exception\ raised\ from | frame\ \# | Set\ TORCH
+      | For\ more | For\ simplicity | Diagnostics: | Invoked\ with | \S+\ =\ \S+\[[\d,]*\])""",
     re.VERBOSE,
 )
 _END_OF_MESSAGE = re.compile(

@@ -60,6 +60,8 @@ def _obstacle(script: Script, failure: Failure | None, outcome: Outcome) -> Obst
         return _inconclusive(f"the case is too large for this machine: {failure.headline}")
     if missing := _MISSING.search(failure.text):
         return Obstacle(Verdict.UNAVAILABLE, f"{missing[1]} is not installed; {cure(missing[1])}")
+    if name := facts.get("failed_import"):
+        return Obstacle(Verdict.UNAVAILABLE, f"{name} fails to import ({failure.headline}); {cure(name)}")
     if facts.get("hook_failed"):
         return _inconclusive(f"opspec's own check does not work with this toolchain: {failure.headline}")
     if failure.stage in (Stage.BUILD, Stage.REFERENCE):
