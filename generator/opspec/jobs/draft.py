@@ -3,18 +3,32 @@
 import shutil
 import stat
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
+from opspec.core.spec import Spec
+from opspec.experiment import mlir_input
 from opspec.sources.logs.log import Log
 from opspec.sources.logs.spec import Draft, draft
+from opspec.trial.lab import Lab
 
 
-def draft_from(source: Path | BinaryIO) -> Draft | None:
+def draft_from(source: Path | BinaryIO, lab: Lab | None = None) -> Draft | None:
+    """The lab starts a worker only to verify a draft of MLIR."""
+    if lab is None:
+        with Lab() as own:
+            return draft_from(source, own)
     if isinstance(source, Path):
         with source.open("rb") as file:
-            return draft(Log(file, str(source))) if stat.S_ISREG(source.stat().st_mode) else draft_from(file)
+            if not stat.S_ISREG(source.stat().st_mode):
+                return draft_from(file, lab)
+            return draft(Log(file, str(source)), partial(_verify, lab))
     with tempfile.TemporaryFile() as copy:  # a pipe cannot be read from its end
         shutil.copyfileobj(source, copy, 1 << 20)
         copy.flush()
-        return draft(Log(copy, "the log"))
+        return draft(Log(copy, "the log"), partial(_verify, lab))
+
+
+def _verify(lab: Lab, module: str) -> None:
+    mlir_input.resolve(lab, Spec({"framework": "mlir", "op": {"mlir": module}}, Path("draft"), "draft"))

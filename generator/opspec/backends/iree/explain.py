@@ -17,14 +17,16 @@ def explain(inquiry: Inquiry) -> Diagnosis:
             "mlir-pass-pipeline-crash-reproducer": inquiry.folder / "reproducer.mlir",
             "mlir-pass-pipeline-local-reproducer": True,
         }
-        log = inquiry.with_options({**_ONE_THREAD, **reproducer}, Stage.COMPILE).log
-        if named := re.search(r"Pipeline failed while executing \[?`([^`]+)`", log):
+        seen = inquiry.with_options({**_ONE_THREAD, **reproducer}, Stage.COMPILE)
+        if named := re.search(r"Pipeline failed while executing \[?`([^`]+)`", seen.log):
             found.failing_pass = named[1]
+        else:
+            inquiry.check("Asking for the failing pass", seen)
     dumps = {
         "mlir-print-ir-after-all": True,
         "mlir-print-ir-after-change": True,
         "mlir-print-ir-tree-dir": inquiry.folder,
         "mlir-elide-elementsattrs-if-larger": 64,
     }
-    inquiry.with_options({**_ONE_THREAD, **dumps}, Stage.COMPILE)
+    inquiry.check("Dumping the IR", inquiry.with_options({**_ONE_THREAD, **dumps}, Stage.COMPILE))
     return found

@@ -2,7 +2,10 @@
 
 import re
 
-from opspec.backends.log_cues import LogCues, LogSettings
+from opspec.backends.frameworks.op_names import function_named
+from opspec.backends.log_cues import Excerpt, LogCues, LoggedInput, LoggedOp, LogSettings
+from opspec.core.dtypes import parse_dtype
+from opspec.core.spec import MISSING
 
 
 def flags(text: str, framework: str) -> LogSettings:
@@ -14,9 +17,20 @@ def flags(text: str, framework: str) -> LogSettings:
     return LogSettings({"options": {name: value or True for name, value in given}} if given else {}, [])
 
 
+def missing_symbol(excerpt: Excerpt) -> LoggedOp | None:
+    """The linker misses libm's `tanf`, for a dispatch whose name ends in its shape: `..._elementwise_8x100_f32`."""
+    found = re.search(r"undefined symbol: (\w+)\n(?:>>>.*\n)*?>>>.*_elementwise_([\dxD]+)_([a-z\d]+)", excerpt.ending)
+    if not found or not (function := function_named(f"jnp.{found[1]}") or function_named(f"jnp.{found[1][:-1]}")):
+        return None
+    x = LoggedInput([int(size) if size.isdigit() else MISSING for size in found[2].split("x")], parse_dtype(found[3]))
+    takes_two = function in ("jnp.pow", "jnp.fmod", "jnp.atan2", "jnp.fmax", "jnp.fmin", "jnp.hypot")
+    return LoggedOp(f"{function}({'x, y' if takes_two else 'x'})", [x] * (1 + takes_two), "jax")
+
+
 CUES = LogCues(
     r"iree[-_]|hal\.executable|hal\.interface|<stdin>:\d+:\d+: error|\.mlir:\d+:\d+: error",
     rank=2,
     framework="jax",
     settings=flags,
+    guessers=(missing_symbol,),
 )

@@ -5,19 +5,18 @@ from pathlib import Path
 
 from opspec.backends.inquiry import Diagnosis, Inquiry
 from opspec.backends.xla import dumps
-from opspec.core.case import bind
+from opspec.core.case import Case, bind
 from opspec.core.errors import OpspecError, suggest
 from opspec.core.spec import REMOVE
 
 _DISABLE = "xla_disable_hlo_passes"
 _DUMPS = {"xla_dump_hlo_pass_re": ".+"}
-_EMITTER_DUMPS = {"xla_dump_emitter_re": "mlir-fusion|llvm"}  # the XLA in torch_xla 2.9 has no such flag
+_EMITTER_DUMPS = {"xla_dump_emitter_re": "mlir-fusion|llvm"}
 
 
 def explain(inquiry: Inquiry) -> Diagnosis:
     case, found, chosen = bind(inquiry.spec), Diagnosis(), inquiry.passes
-    options = _DUMPS | (_EMITTER_DUMPS if case.framework != "torch" else {})
-    files, _ = dumps.dump(inquiry.lab, case, inquiry.folder, options)
+    files = _dump(inquiry, case)
     for path in set(inquiry.folder.iterdir()) - set(files):
         if path.is_file() and path.name.startswith("module_"):
             path.unlink()
@@ -39,6 +38,16 @@ def explain(inquiry: Inquiry) -> Diagnosis:
     return found
 
 
+def _dump(inquiry: Inquiry, case: Case) -> list[Path]:
+    """The XLA in torch_xla 2.9 cannot dump its emitters' passes, and neither can that in jax 0.7."""
+    options = _DUMPS | (_EMITTER_DUMPS if case.framework != "torch" else {})
+    files, seen = dumps.dump(inquiry.lab, case, inquiry.folder, options)
+    if seen.failure and any(name in seen.failure.text for name in _EMITTER_DUMPS):
+        files, seen = dumps.dump(inquiry.lab, case, inquiry.folder, _DUMPS)
+    inquiry.check("Dumping the IR", seen)
+    return files
+
+
 def _check_names(inquiry: Inquiry, given: list[str], known: set[str]) -> None:
     """XLA accepts any name. The passes that run for a trivial op, with none disabled, are known too."""
     if unknown := [name for name in given if name not in known]:
@@ -57,10 +66,12 @@ def _cure(inquiry: Inquiry, names: list[str], disabled: list[str]) -> list[str]:
     if not names:
         return []
     inquiry.progress(f"trying it without {len(names)} passes")
-    seen, first = inquiry.with_options({_DISABLE: ",".join([*disabled, *names])}), inquiry.seen.finding
+    seen = inquiry.with_options({_DISABLE: ",".join([*disabled, *names])})
     if len(names) == 1:
+        if names[0] in inquiry.passes:
+            inquiry.check(f"The trial without {names[0]}", seen)
         return names if seen.clean else []
-    if seen.finding and first and seen.finding.identity == first.identity:
+    if inquiry.fails_alike(seen):
         return []
     half = len(names) // 2
     return _cure(inquiry, names[:half], disabled) or _cure(inquiry, names[half:], disabled)

@@ -1,13 +1,13 @@
 """Which op in a log's IR the failure belongs to."""
 
 import re
-from dataclasses import replace
 from typing import NamedTuple
 
 from opspec.core.failure import Kind
 from opspec.sources.logs.failure import Found
 from opspec.sources.logs.log import Log
-from opspec.sources.logs.ops import PLUMBING, Module, Op, parse_op, tensors
+from opspec.sources.logs.ops import PLUMBING, Module, Op, parse_op
+from opspec.sources.logs.quoted import quoted_ops
 
 _MOST_IR = 24 << 20
 _EXECUTING = b"Executing operation:"
@@ -24,9 +24,11 @@ class Culprit(NamedTuple):
 def culprits(log: Log, found: Found) -> list[Culprit]:
     """The same op in each form that the log has it in, StableHLO first."""
     stablehlo, ttir = _module(log, found, b"shlo_frontend", b"shlo"), _module(log, found, b"ttir")
-    direct = _executing(log, found) or _quoted(found.lines)
-    if direct and direct.name.startswith(("stablehlo", "chlo", "mhlo")):
-        return [Culprit(_as_used(direct, found.lines), Module())]
+    executing = _executing(log, found)
+    quoted = [] if executing else quoted_ops(found.lines)
+    if portable := [op for op in quoted if op.name.startswith(("stablehlo", "chlo", "mhlo", "func.call"))]:
+        return [Culprit(op, Module()) for op in portable]
+    direct = executing or next(iter(quoted), None)
     errors = (line for line in reversed(found.lines) if "error: " in line and 'loc("' in line[:200])
     location = direct.location if direct else next((line.split('"')[1] for line in errors), "")
     named = (
@@ -58,26 +60,6 @@ def _executing(log: Log, found: Found) -> Op | None:
     ):
         return None
     return parse_op(log.lines(at + len(_EXECUTING), min(at + (1 << 16), log.size))[:1])
-
-
-def _quoted(lines: list[str]) -> Op | None:
-    """MLIR echoes the source line below an error, or prints the op in a note."""
-    for n, line in enumerate(lines):
-        if ": error: " in line:
-            notes = (more.partition("see current operation: ")[2] for more in lines[n + 1 : n + 12])
-            ops = (parse_op([text]) for text in (*lines[n + 1 : n + 2], *notes))
-            if op := next((op for op in ops if op and op.results and op.inputs), None):
-                return op
-    return None
-
-
-def _as_used(op: Op, lines: list[str]) -> Op:
-    """Of several results, the one that main returns: a compiler treats the op differently by what is used."""
-    returned = (
-        tensors(line.rpartition(" -> ")[2]) for line in lines if "func.func" in line and "@main(" in line
-    )
-    only = next((types[0] for types in returned if len(types) == 1), None)
-    return replace(op, used=op.outputs.index(only)) if len(op.outputs) > 1 and only in op.outputs else op
 
 
 def _look_up(module: Module, location: str, named: str, error: str) -> Culprit | None:

@@ -9,10 +9,10 @@ from opspec.core.messages import ANSI
 
 MAX_LINE = 16 << 20
 _KEPT = 1 << 16  # of a long line: a constant's digits are in the middle, its type at the end
-# What CI puts before every line: GitHub's job, step and time, or a time in brackets.
+# What CI puts before every line: GitHub's job, step and time, or a time in brackets. torchrun puts a rank.
 _CI = re.compile(
     r"^\ufeff?(?:(?:[^\t\n]{1,80}\t){0,2}\ufeff?\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[-+][\d:]+) ?"
-    r"|\[[\d\-T:. ]{8,}Z?\] ?)",
+    r"|\[[\d\-T:. ]{8,}Z?\] ?|\[rank\d+\]: ?)",
     re.MULTILINE,
 )
 

@@ -8,13 +8,9 @@ from opspec.core.dtypes import DTYPES, parse_dtype
 
 _START = re.compile(r'\s*(?:(%[^=]*?) = )?"?([a-z_]+\.[\w.]+)"?(?=[\s(]|$)')
 _TENSOR = re.compile(r"tensor<((?:\d{1,12}x)*)(complex<\w+>|\w+)")
-_VALUE = re.compile(r"%[\w.#-]*\w")
+VALUE = re.compile(r"%[\w.#-]*\w")
 _LOCATION = re.compile(r"\s*loc\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)")
-# A custom call runs whatever is registered under its name, so only those that just compute are cut out.
-_PURE_CALL = re.compile(
-    r'custom_call(?: @|"\([^()]*\) <?\{(?:\w+ = (?:""|[\w :]+), )*call_target_name = ")'
-    r'(?:(?:mhlo|chlo|stablehlo)\.\w+|lapack_\w+_ffi|Resize\w+|(?:Approx)?TopK|Qr|Eigh|LuDecomposition)[("]'
-)
+_MOST_LINES = 200  # of one op
 # Ops that only arrange data: a failure is rarely theirs, and a weight passes through them.
 PLUMBING = {
     "constant", "reshape", "broadcast_in_dim", "broadcast", "transpose", "permute", "reverse", "convert",
@@ -45,7 +41,10 @@ class Op:
     operands: list[str]
     inputs: list[Tensor]
     outputs: list[Tensor]
+    input_types: list[str]  # as printed. Unlike `inputs`, they include tuples and rare dtypes
+    output_types: list[str]
     location: str = ""
+    earlier: dict[str, "Op"] = field(default_factory=dict, repr=False)  # of its function, by their results
     used: int | None = None  # the one of several results that is used, if known
 
     @property
@@ -54,7 +53,7 @@ class Op:
 
     @property
     def is_whole(self) -> bool:
-        return self.text.count("{") == self.text.count("}") and len(self.inputs) >= len(self.operands)
+        return self.text.count("{") == self.text.count("}") and "({...}" not in self.text and len(self.input_types) >= len(self.operands)
 
     def numbers(self, *names: str) -> list[int]:
         """An attribute's integers, whichever way it is printed."""
@@ -70,38 +69,76 @@ class Op:
         return next(iter(self.numbers(name)), default)
 
 
-def parse_op(lines: list[str], types: dict[str, Tensor] | None = None) -> Op | None:
-    """The op that starts on the first line, with its regions."""
+def parse_op(lines: list[str], types: dict[str, str] | None = None) -> Op | None:
+    """The op that starts on the first line, with its regions. `types` are those of the values before it."""
     if not lines or not (start := _START.match(lines[0])):
         return None
-    count, depth = 0, 0
-    for count, line in enumerate(lines[:200], 1):
-        depth += line.count("{") - line.count("}")
-        if depth <= 0 and not (lines[count:] and lines[count].lstrip().startswith(("reducer(", "cond {"))):
-            break
-    whole = "\n".join(lines[: count if depth <= 0 else 1])
+    whole = "\n".join(lines[: _length(lines)])
     location = re.findall(r'loc\(("[^"]*"|#loc\d*)', whole.rpartition("\n")[2])
     text = _LOCATION.sub("", whole).strip()
     first = text.partition("\n")[0]
-    operands = _VALUE.findall(first[first.index(start[2]) :])
-    signature = next(
-        (
-            line
-            for line in (first, text.rpartition("\n")[2])
-            if " : " in line and "tensor<" in line.rpartition(" : ")[2]
-        ),
-        "",
-    )
-    before, arrow, after = signature.rpartition(" : ")[2].partition("->")
-    inputs, outputs = tensors(before), tensors(after) if arrow else tensors(before)[-1:]
-    if not arrow:  # one type stands for all, or for all but a select's predicate
-        inputs = (inputs + inputs[-1:] * len(operands))[: len(operands)]
-    if types and all(operand in types for operand in operands):
-        inputs = [types[operand] for operand in operands]
-    results = _VALUE.findall(start[1] or "")
+    operands = _operands(first[first.index(start[2]) :])
+    # The generic form gives the signature after its regions, and the others before them.
+    signed = text.rpartition("\n")[2] if first.endswith("({") else first
+    results = VALUE.findall(start[1] or "")
     if several := re.fullmatch(r"(%\w+):(\d\d?)", start[1] or ""):
         results = [f"{several[1]}#{n}" for n in range(int(several[2]))]
-    return Op(start[2], text, results, operands, inputs, outputs, location[-1].strip('"') if location else "")
+    inputs, outputs = signature(signed, len(operands), len(results))
+    if types and all(operand in types for operand in operands):
+        inputs = [types[operand] for operand in operands]
+    return Op(
+        start[2],
+        text,
+        results,
+        operands,
+        tensors(" ".join(inputs)),
+        tensors(" ".join(outputs)),
+        inputs,
+        outputs,
+        location[-1].strip('"') if location else "",
+    )
+
+
+def _length(lines: list[str]) -> int:
+    """In lines. An op that is cut off has only its first."""
+    depth = 0
+    for count, (line, below) in enumerate(zip(lines[:_MOST_LINES], [*lines[1:_MOST_LINES], ""], strict=True), 1):
+        if count > 1 and re.search(r": (?:error|note|remark|warning): ", line):
+            break
+        depth += line.count("{") - line.count("}")
+        if depth <= 0 and not below.lstrip().startswith(("reducer(", "cond {")):
+            return count
+    return 1
+
+
+def _operands(line: str) -> list[str]:
+    """In the order of their types."""
+    if pairs := re.findall(rf"({VALUE.pattern}) init: ({VALUE.pattern})", line):  # of a reduce
+        return [*(value for value, _ in pairs), *(start for _, start in pairs)]
+    return VALUE.findall(re.sub(r"%iterArg\w* = ", "", line))  # a loop names its own variables there
+
+
+def signature(line: str, operands: int, results: int) -> tuple[list[str], list[str]]:
+    """The types of an op's operands and results, from the line that ends in them."""
+    printed = line.rpartition(" : ")[2] if re.search(r" : \(?(?:tensor<|tuple<|\) ->)[^{}]*$", line) else ""
+    before, arrow, after = printed.partition("->")
+    if arrow:
+        return _types(before), _types(after)
+    types = _types(before)
+    if len(types) == 1 and types[0].startswith("tuple<"):
+        return _types(types[0][len("tuple<") : -1]), types
+    # One type stands for all, or for all but a select's predicate.
+    return (types + types[-1:] * operands)[:operands], types[-max(results, 1) :]
+
+
+def _types(text: str) -> list[str]:
+    types, depth, start = [], 0, 0
+    for mark in re.finditer(r"\w*<|>", text):
+        start = start if depth else mark.start()
+        depth += 1 if mark[0] != ">" else -1
+        if not depth:
+            types.append(text[start : mark.end()])
+    return types
 
 
 @dataclass
@@ -112,25 +149,28 @@ class Module:
 
     @classmethod
     def parse(cls, lines: list[str]) -> "Module":
-        module, types = cls(), dict[str, Tensor]()
+        module, types = cls(), dict[str, str]()
         places = {
             m[1]: m[2]
             for line in lines
             if line[:1] == "#" and (m := re.match(r'(#loc\d*) = loc\("([^"]*)"', line))
         }
-        skip = 0
+        skip, earlier = 0, dict[str, Op]()
         for n, line in enumerate(lines):
             if "func.func" in line:
-                types = {}
+                types, earlier = {}, {}
                 for argument in re.split(r"(?=%arg\d+: )", line)[1:]:
                     value = argument.partition(":")[0]
-                    types |= dict.fromkeys([value], found[0]) if (found := tensors(argument)) else {}
+                    found = tensors(argument)
+                    types |= dict.fromkeys([value], found[0].mlir) if found else {}
                     module.vectors |= {value} if found and len(found[0].shape) == 1 else set()
                     if name := re.search(r'ttir\.name = "([^"]*)"', argument):
                         module.names[value] = name[1]
-            elif n >= skip and line.lstrip().startswith("%") and (op := parse_op(lines[n : n + 200], types)):
+            elif n >= skip and line.lstrip().startswith("%") and (op := parse_op(lines[n : n + _MOST_LINES], types)):
                 op.location, skip = places.get(op.location, op.location), n + op.text.count("\n") + 1
-                types |= dict(zip(op.results, op.outputs, strict=False))
+                types |= dict(zip(op.results, op.output_types, strict=False))
+                op.earlier = earlier
+                earlier |= dict.fromkeys(op.results, op)
                 module.ops.append(op)
         return module
 
@@ -149,21 +189,3 @@ class Module:
         """The name of the weight that the op uses."""
         names = (self.names.get(self._origin(value), "") for value in op.operands[1:])
         return next((name for name in names if name.endswith(("weight", "kernel", "bias"))), None)
-
-
-def cut_out(op: Op) -> str | None:
-    """A module that holds only this op."""
-    if not re.match(r"(stablehlo|chlo|mhlo)\.", op.name) or not (op.is_whole and op.outputs):
-        return None
-    if op.text.count("custom_call") != len(_PURE_CALL.findall(op.text)):
-        return None
-    arguments = ", ".join(
-        f"{value}: {tensor.mlir}" for value, tensor in dict(zip(op.operands, op.inputs, strict=False)).items()
-    )
-    types = ", ".join(tensor.mlir for tensor in op.outputs)
-    body = f"  {op.text}\n  return {', '.join(op.results)} : {types}"
-    text = f"func.func @main({arguments}) -> ({types}) {{\n{body}\n}}\n"
-    # An argument's name cannot be a bare number or one result of several.
-    for value in op.operands:
-        text = re.sub(re.escape(value) + r"(?![\w#])", "%in_" + re.sub(r"\W", "_", value[1:]), text)
-    return text

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from opspec.backends.frameworks.op_names import function_named
+from opspec.backends.log_cues import input_name
 from opspec.core.source import call
 from opspec.sources.logs.ops import Op, Tensor
 
@@ -11,7 +13,7 @@ from opspec.sources.logs.ops import Op, Tensor
 class Known(NamedTuple):
     key: str  # constructor or call
     code: str
-    inputs: Sequence[Tensor]  # named x, y and z
+    inputs: Sequence[Tensor]  # named as `input_name` says
 
 
 def _same(names: str) -> dict[str, tuple[str, str]]:
@@ -212,6 +214,25 @@ def _fft(op: Op, is_torch: bool, bias: bool) -> Known | None:
     return Known("call", f"{'torch' if is_torch else 'jnp'}.fft.{kind[1].lower()}(x{size})", op.inputs[:1])
 
 
+def _sort(op: Op, is_torch: bool, bias: bool) -> Known | None:
+    """For one whose comparison is not printed. Operands of no known type are taken for its indices."""
+    if op.is_whole:
+        return None
+    axis, count = op.number("dimension", -1), len(op.inputs)
+    if 1 < count == len(op.operands) and not is_torch:
+        return Known("call", f"lax.sort(({', '.join(map(input_name, range(count)))}), {axis})", op.inputs)
+    function = "sort" if len(op.operands) == 1 else "argsort"
+    return Known("call", f"{'torch' if is_torch else 'jnp'}.{function}(x, {axis})", op.inputs[:1])
+
+
+def _called(op: Op, is_torch: bool, bias: bool) -> Known | None:
+    """jax makes a function of each jnp function that a program uses, under the same name."""
+    name = re.search(r"@_?([a-z]\w*?)(?:_\d+)?\(", op.text)
+    spaces = () if is_torch or not name else ("jnp", "jnp.linalg", "jnp.fft", "jax.nn")
+    function = next(filter(None, (function_named(f"{space}.{name and name[1]}") for space in spaces)), None)
+    return Known("call", call(function, *map(input_name, range(len(op.inputs)))), op.inputs) if function else None
+
+
 def _with(torch: str, jax: str, *attributes: str) -> Callable[[Op, bool, bool], Known]:
     """For one input. {0} is the attribute's first number, {1} all of them, {2} the result's shape."""
 
@@ -230,6 +251,8 @@ _BY_KIND: dict[str, Callable[[Op, bool, bool], Known | None]] = {
     "convolution": _convolution,
     "dot_general": _dot,
     "fft": _fft,
+    "sort": _sort,
+    "call": _called,
     **dict.fromkeys(("conv2d", "conv_transpose2d"), _conv2d),
     **dict.fromkeys(("max_pool2d", "avg_pool2d"), _pool),
     **dict.fromkeys(("matmul", "linear"), _matmul),

@@ -1,27 +1,31 @@
 """Puts what a log says together as a spec, and marks what it does not say."""
 
 import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from opspec.backends.log_cues import LogCues
+from opspec.backends.log_cues import Excerpt, LogCues, LoggedInput, LoggedOp, input_name
 from opspec.backends.registry import all_targets
-from opspec.core.dtypes import parse_dtype
+from opspec.core import code
+from opspec.core.errors import SpecError, Unavailable
 from opspec.core.spec import MISSING
-from opspec.sources.logs import failure, source
-from opspec.sources.logs.culprit import Culprit, culprits
+from opspec.sources.logs import comparison, failure
+from opspec.sources.logs.candidates import candidates, module_path
+from opspec.sources.logs.culprit import culprits
 from opspec.sources.logs.log import Log
-from opspec.sources.logs.ops import Tensor, cut_out
-from opspec.sources.logs.recognise import TORCH_ONLY, recognise
 from opspec.sources.specs import files
+
+# Raises SpecError if the module is wrong, and Unavailable if nothing here can tell.
+Verifier = Callable[[str], None]
 
 _FRAMEWORKS = {
     "torch": r"SyncTensorsGraph|IrToHlo|\btorch\b|torch_xla|aten__|at::_ops",
-    "jax": r"\bjax|\bjit_\w|\bjnp\.",
+    "jax": r'\bjax|\bjit_\w|\bjnp\.|"jit\(',
 }
-_HLO = re.compile(
-    r"= \(?\w+\[[^=]*? (?P<kind>[a-z][a-z-]+)\((?P<dtype>\w+)\[(?P<shape>[\d,]*)\](?P<rest>[^']*)"
-)
+_SHAPES = "the shapes"
+_MOST_ENDING = 1 << 18  # characters; the IR that a compiler dumps after its error can run to megabytes
+_CAPTURE = "`opspec capture -- python script.py`"
 
 
 @dataclass
@@ -29,120 +33,108 @@ class Draft:
     data: dict[str, Any]
     missing: list[str] = field(default_factory=list)
     module_path: str | None = None
+    notes: list[str] = field(default_factory=list)
 
     @property
     def text(self) -> str:
-        notes = [f"# Missing from the log: {what}" for what in self.missing]
+        comments = [*(f"Missing from the log: {what}" for what in self.missing), *self.notes]
         if self.module_path:
-            notes.append(f"# With the model as op.constructor: module_path: {self.module_path}")
-        return "".join(f"{note}\n" for note in notes) + files.dump(self.data)
+            comments.append(f"With the model as op.constructor: module_path: {self.module_path}")
+        # A line break in a comment would start a key.
+        return "".join(f"# {' '.join(text.split())}\n" for text in comments) + files.dump(self.data)
 
     def to_json(self) -> dict[str, Any]:
         return {
             "spec": self.data,
             "yaml": self.text,
             "missing": self.missing,
+            "notes": self.notes,
             "module_path": self.module_path,
         }
 
 
-def draft(log: Log) -> Draft | None:
+def draft(log: Log, verify: Verifier) -> Draft | None:
     """None if the log holds no failure."""
-    if not (found := failure.find(log)):
+    cues = {target.name: target.log_cues for target in all_targets() if target.log_cues}
+    if not (found := failure.find(log, list(cues.values()))):
         return None
-    text = "\n".join(line[:2000] for line in (*log.lines(0, min(1 << 16, log.size)), *found.lines))
-    target, cues = _target_in(text)
-    framework = next((name for name, cue in _FRAMEWORKS.items() if re.search(cue, text)), None)
-    framework = framework or (cues and cues.framework)
-    result = Draft({"framework": framework or "torch", "target": target, **found.keys})
-    _ = _from_ir(result, culprits(log, found)) or _from_source(result, found) or _from_xla(result, found)
-    if cues and cues.settings:
-        settings = cues.settings(text, result.data["framework"])
-        result.data |= {"compile": settings.compile} if settings.compile else {}
-        result.missing += settings.missing
-    if "spmd_partitioner" in text:
-        result.missing.append("the mesh and the sharding")
-    if target == MISSING:
-        result.missing.append("the compiler")
-    if not framework and result.data["framework"] != "mlir":
-        result.missing.append("the framework; torch is assumed")
+    whole = "\n".join(line[:2000] for line in (*log.lines(0, min(1 << 16, log.size)), *found.lines))
+    excerpt = Excerpt(found.failure.text, "\n".join(found.ending)[:_MOST_ENDING], whole)
+    target, is_sure = _target_in(whole, cues)
+    framework = next((name for name, cue in _FRAMEWORKS.items() if re.search(cue, whole)), cues[target].framework)
+    forms = culprits(log, found)
+    result = Draft({"framework": framework or "torch", "target": target, **found.keys}, module_path=module_path(forms))
+    op = _best(candidates(found, excerpt, forms, result.data["framework"], list(cues.values())), verify, result)
+    _put_op(result, op, comparison.dtype_compared(excerpt.message))
+    if settings := cues[target].settings:
+        given = settings(whole, result.data["framework"])
+        result.data |= {"compile": given.compile | result.data.get("compile", {})} if given.compile else {}
+        result.missing += given.missing
+    if result.module_path:
+        result.data["description"] = f"Drafted from a log, where the op belongs to the module {result.module_path}."
+    elif about := comparison.about_result(excerpt.message):
+        result.data.setdefault("description", about)
+    result.missing += [f"the compiler; {target} is assumed"] * (not is_sure)
+    result.missing += ["the framework; torch is assumed"] * (not framework and not op.framework)
+    result.notes += _advice(op, result.missing)
     return result
 
 
-def _put(result: Draft, key: str, code: str, inputs: list[Tensor]) -> None:
-    dtype = next((tensor.dtype for tensor in inputs if "float" in tensor.dtype), inputs[0].dtype)
-    entries = [{"shape": t.shape} | ({"dtype": t.dtype} if t.dtype != dtype else {}) for t in inputs]
-    result.data |= {"op": {key: code}, "inputs": dict(zip("xyzuvw", entries, strict=False)), "dtype": dtype}
+def _best(ops: Iterator[LoggedOp], verify: Verifier, result: Draft) -> LoggedOp:
+    """The first that has code which will load, or else the first of all."""
+    partial = []
+    for op in ops:
+        if op.code == MISSING:
+            partial.append(op)
+            continue
+        try:
+            if op.key == "mlir":
+                verify(op.code)
+            else:
+                code.parse(op.code)
+        except SyntaxError:  # a keyword argument that Python reserves, or a number that it rejects
+            continue
+        except SpecError as error:
+            result.notes = [f"MLIR's verifier rejects the op as the log prints it: {str(error)[:300]}"]
+            continue
+        except Unavailable:
+            result.notes = ["The module is not verified, since jax is not installed; see --python."]
+            return op
+        result.notes = []
+        return op
+    return partial[0]
 
 
-def _from_ir(result: Draft, forms: list[Culprit]) -> bool:
-    for op, module, alike in forms:
-        weight = module.parameter(op)
-        layer = re.sub(r"[._]?(weight|kernel|bias)$", "", weight or "")
-        if re.fullmatch(r"[\w.\[\]]{1,300}", layer, re.ASCII):
-            result.module_path = result.module_path or layer
-            result.data["description"] = f"Drafted from a log, where the op belongs to the module {layer}."
-        framework = "torch" if op.kind in TORCH_ONLY else result.data["framework"]
-        if known := recognise(op, framework, module.has_bias(op)):
-            result.data["framework"] = framework
-            _put(
-                result,
-                known.key,
-                known.code + ("" if op.used is None else f"[{op.used}]"),
-                list(known.inputs),
-            )
-            result.missing += [f"which of {alike} such ops failed; this is the first that fits"] * (alike > 1)
-            return True
-    for op, _, alike in forms:
-        if mlir := cut_out(op):
-            result.data |= {"framework": "mlir", "op": {"mlir": mlir}}
-            result.missing += [f"which of {alike} such ops failed; this is the first that fits"] * (alike > 1)
-            return True
-    if forms and (op := forms[0].op).inputs:
-        _put(result, "call", MISSING, op.inputs)
-        result.missing.append(f"the whole of {op.name}, or its StableHLO; only its inputs are known")
-        return True
-    return False
+def _put_op(result: Draft, op: LoggedOp, dtype_of_result: str | None) -> None:
+    result.data |= {"framework": op.framework or result.data["framework"], "op": {op.key: op.code}, **op.keys}
+    result.missing += op.missing
+    if not op.inputs:
+        return
+    dtypes = [item.dtype for item in op.inputs if item.dtype] or [*filter(None, [dtype_of_result])]
+    dtype = next((name for name in dtypes if "float" in name), dtypes[0] if dtypes else "float32")
+    inputs = {input_name(place): _entry(item, dtype) for place, item in enumerate(op.inputs)}
+    result.data |= {"inputs": inputs, "dtype": dtype}
+    result.missing += [_SHAPES] * any(MISSING in item.shape for item in op.inputs)
+    result.missing += ["the dtype; float32 is assumed"] * (not dtypes)
 
 
-def _from_source(result: Draft, found: failure.Found) -> bool:
-    values = source.assignments(found.lines)
-    if not (call := source.find_call(found.lines, values)):
-        return False
-    shapes = [value for name, value in values.items() if "shape" in name and isinstance(value, list)]
-    dtypes = [dtype for value in values.values() if isinstance(value, str) and (dtype := parse_dtype(value))]
-    known = len(shapes) == len(call[1])
-    inputs = {name: {"shape": shapes[n] if known else MISSING} for n, name in enumerate(call[1])}
-    result.data |= {"op": {"call": call[0]}, "inputs": inputs, "dtype": dtypes[0] if dtypes else MISSING}
-    result.missing += ["the shapes"] * (not known) + ["the dtype"] * (not dtypes)
-    return True
+def _entry(item: LoggedInput, default: str) -> dict[str, Any]:
+    shape = item.shape if isinstance(item.shape, str) else list(item.shape)
+    return {"shape": shape, **({"dtype": item.dtype} if item.dtype not in (None, default) else {}), **item.more}
 
 
-def _from_xla(result: Draft, found: failure.Found) -> bool:
-    """XLA quotes an instruction without its attributes, or names only its handler on the stack."""
-    quoted = _HLO.search(found.failure.text)
-    if quoted and (dtype := parse_dtype(quoted["dtype"])):
-        x = Tensor([int(size) for size in re.findall(r"\d+", quoted["shape"])], dtype)
-        if scan := re.search(r"to_apply=(Max|Min)AndArg", quoted["rest"]):  # torch_xla's name for it
-            _put(result, "call", f"torch.cum{scan[1].lower()}(x, dim=-1).values", [x])
-            result.missing.append("the dimension; the last is assumed")
-        else:
-            _put(result, "call", MISSING, [x])
-            result.missing.append(f"the op that XLA lowered to {quoted['kind']}")
-        return True
-    text = "\n".join(found.lines[-400:])
-    named = re.search(
-        r"::Handle([A-Z]\w{1,30})\(|\baten(?:\.|::|__)(\w{2,40})|at::_ops::([a-z]\w{1,40})::", text
-    )
-    result.data |= {"op": {"call": MISSING}, "inputs": {"x": {"shape": MISSING}}, "dtype": MISSING}
-    name = "".join(filter(None, named.groups())).lower() if named else ""
-    if name:
-        result.data["description"] = f"Drafted from a log, which names the op {name}."
-    result.missing += [f"the arguments of {name}" if name else "the op", "the shapes", "the dtype"]
-    return True
+def _advice(op: LoggedOp, missing: Sequence[str]) -> list[str]:
+    if op.code != MISSING:
+        advice = f"`opspec minimize` will search for the shapes, or {_CAPTURE} will record them."
+        return [advice] * (_SHAPES in missing)
+    search = " Or fill in the op, and `opspec minimize` will search for the shapes." * (_SHAPES in missing)
+    return [f"{_CAPTURE} will record the op and its shapes.{search}"]
 
 
-def _target_in(text: str) -> tuple[str, LogCues | None]:
-    known = [(target.name, target.log_cues) for target in all_targets() if target.log_cues]
-    ranked = sorted(known, key=lambda pair: -pair[1].rank)
-    return next(((name, cues) for name, cues in ranked if re.search(cues.pattern, text)), (MISSING, None))
+def _target_in(text: str, cues: dict[str, LogCues]) -> tuple[str, bool]:
+    """Its name, and whether the log says so. With no sign of any, it is the one that the others are built on."""
+    ranked = sorted(cues, key=lambda name: -cues[name].rank)
+    if named := next((name for name in ranked if re.search(cues[name].pattern, text)), None):
+        return named, True
+    hinted = (name for name in ranked if (hint := cues[name].hint) and re.search(hint, text))
+    return next(hinted, ranked[-1]), False

@@ -1,0 +1,64 @@
+"""Every way in which a log may give the op that failed, surest first."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from opspec.backends.frameworks import torch_logs
+from opspec.backends.log_cues import Excerpt, LogCues, LoggedInput, LoggedOp
+from opspec.core.failure import Kind
+from opspec.core.spec import MISSING
+from opspec.sources.logs import hlo, source
+from opspec.sources.logs.culprit import Culprit
+from opspec.sources.logs.cut_out import cut_out
+from opspec.sources.logs.failure import Found
+from opspec.sources.logs.recognise import TORCH_ONLY, recognise
+
+
+def candidates(
+    found: Found, excerpt: Excerpt, forms: Sequence[Culprit], framework: str, cues: Sequence[LogCues]
+) -> Iterator[LoggedOp]:
+    """Those whose code is MISSING still give inputs, or the op's name."""
+    yield from _from_ir(forms, framework)
+    readers = [*(reader for target in cues for reader in target.readers), torch_logs.fake_call]
+    yield from filter(None, (reader(excerpt) for reader in readers))
+    if instruction := hlo.quoted(excerpt.message):
+        yield from hlo.ops_of(instruction, folded=found.failure.kind is Kind.TIMEOUT)
+    yield from filter(None, [torch_logs.fx_node(excerpt), source.find_call(found.lines)])
+    guessers = [*(guesser for target in cues for guesser in target.guessers), torch_logs.named_operator]
+    yield from filter(None, (guesser(excerpt) for guesser in guessers))
+    yield LoggedOp(MISSING, missing=["the op"])
+
+
+def _from_ir(forms: Sequence[Culprit], framework: str) -> Iterator[LoggedOp]:
+    """An op that a person would know comes before MLIR. But a function's name says less than its op's text."""
+    calls = [form for form in forms if form.op.kind == "call"]
+    ops = [form for form in forms if form not in calls]
+    yield from filter(None, (_known(form, framework) for form in ops if form.op.is_whole))
+    for form in ops:
+        if module := cut_out(form.op):
+            yield LoggedOp(module, (), "mlir", "mlir", _doubt(form))
+    yield from filter(None, (_known(form, framework) for form in forms if form in calls or not form.op.is_whole))
+    for op in (form.op for form in ops if form.op.inputs):
+        missing = [f"the whole of {op.name}, or its StableHLO; only its inputs are known"]
+        yield LoggedOp(MISSING, [LoggedInput(*tensor) for tensor in op.inputs], missing=missing)
+
+
+def _known(form: Culprit, framework: str) -> LoggedOp | None:
+    op = form.op
+    framework = "torch" if op.kind in TORCH_ONLY else framework
+    if not (known := recognise(op, framework, form.module.has_bias(op))):
+        return None
+    code = known.code + ("" if op.used is None else f"[{op.used}]")
+    missing = _doubt(form) + ["the other arguments of the function; the defaults are assumed"] * (op.kind == "call")
+    return LoggedOp(code, [LoggedInput(*tensor) for tensor in known.inputs], framework, known.key, missing)
+
+
+def _doubt(form: Culprit) -> list[str]:
+    return [f"which of {form.alike} such ops failed; this is the first that fits"] * (form.alike > 1)
+
+
+def module_path(forms: Sequence[Culprit]) -> str | None:
+    """The layer of the model whose weight the op uses."""
+    weights = (form.module.parameter(form.op) or "" for form in forms)
+    layers = (re.sub(r"[._]?(weight|kernel|bias)$", "", weight) for weight in weights)
+    return next((layer for layer in layers if re.fullmatch(r"[\w.\[\]]{1,300}", layer, re.ASCII)), None)
