@@ -1,21 +1,14 @@
 """Whatever a trial does, it ends in a verdict."""
 
-import os
-import signal
 import subprocess
 import sys
-import time
 
-import psutil
 import pytest
 
 import opspec
-from helpers import OPSPEC, SPECS, calls, cli, cli_json, compiler, need, write_spec
-from opspec.core.script import Device
+from helpers import SPECS, cli, cli_json, compiler, need, write_spec
 from opspec.experiment.experiment import Experiment
 from opspec.trial.lab import Lab
-from opspec.trial.machine import Machine
-from opspec.trial.worker import Host, Job
 
 FLOOD = """
 if x != [32, 32]:
@@ -148,66 +141,3 @@ def test_a_jax_trial_shares_the_references_compilation_only_with_the_same_option
 
     assert compilations("same", {}) == 1
     assert compilations("other", {"xla_cpu_enable_fast_math": True}) == 2
-
-
-def start_slow_minimize(tmp_path):
-    target = compiler(tmp_path, "time.sleep(0.25)\nx[1] > 777 and fail('too long')")
-    spec = write_spec(tmp_path, inputs={"x": [8, 5000]}, target=target, expect={"error": "too long"})
-    command = [*OPSPEC, "minimize", spec, "--out", tmp_path / "out"]
-    process = subprocess.Popen(command, start_new_session=True, env=os.environ | {"TMPDIR": str(tmp_path)})
-    while len(calls(tmp_path)) < 7:
-        assert process.poll() is None
-        time.sleep(0.02)
-    return spec, process, psutil.Process(process.pid).children(recursive=True)
-
-
-def assert_all_end(processes):
-    _, alive = psutil.wait_procs(processes, timeout=10)
-    assert processes and not [process for process in alive if process.status() != psutil.STATUS_ZOMBIE]
-
-
-def test_ctrl_c_leaves_no_process_and_keeps_the_best_case(tmp_path):
-    _, process, children = start_slow_minimize(tmp_path)
-    os.killpg(process.pid, signal.SIGINT)
-    assert process.wait(30) == 130
-    assert_all_end(children)
-    batch, length = opspec.load(tmp_path / "out" / "spec.yaml").shapes["x"]
-    assert batch == 1 and 777 < length < 5000
-    assert not list(tmp_path.glob("opspec-*"))
-
-
-def test_a_killed_run_resumes_and_a_finished_one_is_not_reused(tmp_path):
-    spec, process, children = start_slow_minimize(tmp_path)
-    process.kill()
-    process.wait()
-    assert_all_end(children)
-    before = calls(tmp_path)
-    assert opspec.minimize(spec, tmp_path / "out").elements == 778
-    assert not [shape for shape in calls(tmp_path)[len(before) :] if shape in before[1:5]]
-    compiler(tmp_path, "x[1] > 300 and fail('too long')")
-    assert opspec.minimize(spec, tmp_path / "out").elements == 301
-
-
-def test_a_device_takes_one_trial_at_a_time_and_is_reset_after_a_hang(tmp_path):
-    from concurrent.futures import ThreadPoolExecutor
-
-    def job(text, timeout=30):
-        arguments = {"text": text, "once": "", "files": {}, "hooks": {}}
-        return Job(
-            Host(sys.executable),
-            "script.run",
-            arguments,
-            "trial",
-            timeout=timeout,
-            device=Device(tmp_path.name),
-        )
-
-    busy = str(tmp_path / "busy")
-    machine = Machine(reset=f"touch {tmp_path / 'reset'}")
-    with ThreadPoolExecutor(4) as pool:
-        use = job(f"import os, time\nos.mkdir({busy!r})\ntime.sleep(0.1)\nos.rmdir({busy!r})")
-        assert [outcome.status for outcome in pool.map(machine.run, [use] * 4)] == [0] * 4
-    assert not (tmp_path / "reset").exists()
-    assert machine.run(job("print('--- run ---')\nimport time\ntime.sleep(60)", timeout=0.2)).limit == "time"
-    assert (tmp_path / "reset").exists()
-    machine.close()

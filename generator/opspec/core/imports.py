@@ -48,7 +48,7 @@ def local_files(statements: Iterable[str], folder: Path) -> set[Path]:
     found: set[Path] = set()
     pending = list(statements)
     while pending:
-        for root in _roots(pending.pop()):
+        for root in roots(pending.pop()):
             if is_local(root, folder):
                 files = {
                     path for path in (folder / f"{root}.py", *(folder / root).rglob("*.py")) if path.exists()
@@ -58,13 +58,17 @@ def local_files(statements: Iterable[str], folder: Path) -> set[Path]:
     return found
 
 
-def _roots(source: str) -> Iterator[str]:
+def roots(source: str) -> Iterator[str]:
+    """The top-level modules that the source imports, anywhere in it."""
     try:
         tree = parse(source)
-    except SyntaxError:  # the trial reports it, with its place
+    except (SyntaxError, ValueError):  # the trial reports it, with its place
         return
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name.partition(".")[0] for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
             yield node.module.partition(".")[0]
+        elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith(("import_module", "__import__")):
+            names = (word.value for word in node.args[:1] if isinstance(word, ast.Constant))
+            yield from filter(str.isidentifier, (str(name).partition(".")[0] for name in names))

@@ -12,6 +12,8 @@ from typing import NoReturn
 
 from . import script
 
+FORKS_ARE_SPOILT = False  # set by the server
+
 
 def start(calls: int, output: int, folder: str, uses_device: bool) -> NoReturn:
     try:
@@ -22,7 +24,7 @@ def start(calls: int, output: int, folder: str, uses_device: bool) -> NoReturn:
         with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "w") as file:
             file.write("1000")  # if memory runs out, the kernel takes a trial and not opspec
         # Drivers do not survive a fork (CUDA, Metal), and any import may have started one.
-        if uses_device or _has_lost_cuda():
+        if uses_device or FORKS_ARE_SPOILT or _has_lost_cuda():
             os.set_inheritable(calls, True)
             server = os.path.join(os.path.dirname(__file__), "server.py")
             os.execv(sys.executable, [sys.executable, "-u", server, "child", str(calls), folder])

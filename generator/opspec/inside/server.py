@@ -42,6 +42,9 @@ def preload(names: list[str]) -> None:
             pkgutil.resolve_name(name)
             if name in _PRIMERS:
                 inside(_PRIMERS[name])()
+        # A package that failed leaves some of its modules behind, and would fail in another way in a fork.
+        if name not in sys.modules and any(module.startswith(f"{name}.") for module in list(sys.modules)):
+            inside("child").FORKS_ARE_SPOILT = True
     if not was_set:
         del os.environ[_SPARE_CUDA]
     gc.freeze()

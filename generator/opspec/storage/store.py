@@ -39,8 +39,9 @@ class Store:
                 raise OpspecError(
                     f"{path} is of version {version}, from a newer opspec; upgrade, or use another --out"
                 )
-            # A write-ahead log survives kill -9 without waiting for the disk at each trial.
-            self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+            # A write-ahead log would be quicker, but it needs shared memory, and so does not work on a
+            # network file system (sqlite.org/wal.html). A store that has one is converted here.
+            self._db.executescript("PRAGMA journal_mode = DELETE; PRAGMA synchronous = NORMAL")
             self._db.executescript(f"{_TABLE}; PRAGMA user_version = {VERSION}")
 
     def get(self, key: str, attempt: int) -> dict[str, Any] | None:

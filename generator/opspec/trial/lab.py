@@ -1,27 +1,26 @@
 """The place where scripts run: an interpreter, its workers, and what is known of its toolchain."""
 
 import os
-import re
 import shutil
 import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
-from opspec.core.hooks import Hook, Hooks
+from opspec.core.hooks import Hook
 from opspec.core.script import Script
 from opspec.inside import packages
-from opspec.trial.head import Head, head_of
+from opspec.trial.helpers import HelperFinder
 from opspec.trial.machine import Machine, Runner
-from opspec.trial.preload import preload_for
 from opspec.trial.remote import Answer, Remote
+from opspec.trial.script_jobs import ScriptJobs
 from opspec.trial.toolchain import Toolchain
-from opspec.trial.worker import Host, Job, Outcome
+from opspec.trial.worker import Host, Outcome
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -54,6 +53,8 @@ class Lab:
         self._pool: ThreadPoolExecutor | None = None
         self._lock = threading.Lock()
         self._found: dict[str, bool] = {}
+        self._interpreter = Remote(self.machine, Host(self.python))
+        self._helpers = HelperFinder(self._interpreter)
 
     def __enter__(self) -> Self:
         return self
@@ -87,79 +88,39 @@ class Lab:
         while running:
             yield running.popleft().result()
 
-    def host(self, script: Script) -> Host:
-        env = tuple(sorted(script.env.items()))
-        return Host(str(script.python or self.python), env, script.case.framework, bool(script.device))
-
     def trial(
         self, script: Script, owner: str, timeout: float, fresh: bool = False, local: bool = False
     ) -> Outcome:
-        job = replace(
-            self._trial_job(script, owner), timeout=timeout, fresh=fresh and script.shared_as is None
-        )
+        """Any number of threads may call it at once, also with one owner."""
+        job = self._jobs_of(script).trial(owner)
+        job = replace(job, timeout=timeout, fresh=fresh and script.shared_as is None)
         return (self.machine if local else self._trials).run(job)
 
     def warm(self, script: Script) -> None:
-        """Returns at once, and starts the server that trials of such scripts will need.
+        """Starts, in the background, the server that trials of such scripts will need.
 
         If any spec's scripts may share a worker, that is started too, and runs the setup.
         """
-        if script.device or self.settings.cluster:
-            return
-        job = self._trial_job(script, owner=f"nobody {script.preload} {script.packages}")
-        once = script.once if script.shared_as is not None else ""
-        text = script.text.partition(once)[0] + once if once else ""
-        self.machine.prepare(
-            replace(job, arguments=job.arguments | {"text": text, "once": once, "hooks": {}})
-        )
-
-    def _trial_job(self, script: Script, owner: str) -> Job:
-        return Job(
-            self.host(script),
-            "script.run",
-            _arguments(script) | {"once": script.once, "hooks": asdict(script.hooks)},
-            lane="trial",
-            owner=owner if script.shared_as is None else script.shared_as + repr(script.attachments),
-            preload=preload_for(script),
-            fragile=script.fragile,
-            device=script.device,
-        )
+        if not script.device and not self.settings.cluster:
+            self.machine.prepare(self._jobs_of(script).warm_up())
 
     def plain_run(self, script: Script, timeout: float) -> Outcome:
         """`python repro.py` in a new interpreter, which knows nothing of opspec."""
-        head = head_of(script)
-        arguments = _arguments(script) | {"in_head": head.covers}
-        return self._trials.run(
-            replace(self._plain_job(script, head, "run_plain", arguments), timeout=timeout)
-        )
+        return self._trials.run(replace(self._jobs_of(script).plain(), timeout=timeout))
 
     def prepare_plain(self, script: Script) -> None:
-        """Returns at once, and starts the interpreter for the next `plain_run` of a script with this head."""
+        """Starts, in the background, the interpreter for the next `plain_run` of a script with this head."""
         if not script.device and not self.settings.cluster:
-            head = head_of(script)
-            job = self._plain_job(script, head, "begin_plain", {"head": head.source, "early": head.early})
-            self.machine.prepare(replace(job, is_head=True))
-
-    def _plain_job(self, script: Script, head: Head, function: str, arguments: dict[str, Any]) -> Job:
-        host = replace(self.host(script), env=(), bare=True)
-        owner = f"{head.source}\n\n{head.early}"
-        return Job(host, f"script.{function}", arguments, "plain", owner, device=script.device)
+            self.machine.prepare(self._jobs_of(script).head_of_plain())
 
     def query(self, script: Script, question: Hook[R], beside: Script | None = None) -> Answer[R]:
         """Runs a script that stays off the target, then the hook. It shares the server of `beside`."""
         self.toolchain.require(*script.packages)
-        hooks = Hooks(script.hooks.before, passed=question)
-        job = Job(
-            self.host(beside or script),
-            "script.run",
-            _arguments(script) | {"once": script.once, "hooks": asdict(hooks)},
-            owner=_query_owner(script),
-            preload=preload_for(beside or script),
-            timeout=max(script.case.timeout, 120),
-            fragile=script.case.framework == "torch",
-        )
-        outcome = self.machine.run(job)
+        outcome = self.machine.run(self._jobs_of(script).query(question, self._jobs_of(beside or script)))
         return Answer(None if outcome.status or not outcome.value else outcome.value["found"], outcome)
+
+    def _jobs_of(self, script: Script) -> ScriptJobs:
+        return ScriptJobs(script, str(script.python or self.python), self._helpers.of(script))
 
     def jaxlib(self, python: str | None = None) -> Remote:
         """For the functions that work on MLIR."""
@@ -168,29 +129,12 @@ class Lab:
         return Remote(self.machine, Host(python or self.python, (("JAX_PLATFORMS", "cpu"),), "jax"), ("jax",))
 
     def helper_files(self, script: Script) -> list[Path]:
-        """The user's own files that the script reads or imports."""
-        return list(script.attachments.values())
+        """The files that the script reads or imports and that the user may edit, wherever they lie."""
+        helpers = self._helpers.of(script)
+        return [*helpers.files, *helpers.source_trees]
 
     def finds(self, module: str) -> bool:
         """Whether the interpreter for trials has this module."""
         if module not in self._found:
-            self._found[module] = Remote(self.machine, Host(self.python)).value(packages.finds, module=module)
+            self._found[module] = self._interpreter.value(packages.finds, module=module)
         return self._found[module]
-
-
-def _arguments(script: Script) -> dict[str, Any]:
-    files = {name: str(path) for name, path in script.attachments.items()}
-    return {"text": script.text, "files": files}
-
-
-def _query_owner(script: Script) -> str:
-    """Most specs can share a child. One that brings modules or changes settings gets its own."""
-    case = script.case
-    text = f"{case.constructor} {case.call} {case.imports}"
-    alone = script.attachments or re.search(
-        r"config\.|\bset_|environ|backends|noqa", text + "".join(script.imports)
-    )
-    if case.grad and "torch_xla" in script.packages:  # autograd must not have run without it
-        return f"{text} {script.attachments} backward"
-    changed = [path.stat().st_mtime_ns for path in script.attachments.values()]
-    return f"{case.folder} {changed} {re.sub(r'[0-9]+', '', text)}" if alone else ""

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from opspec.core.errors import Unavailable
-from opspec.core.script import Script
+from opspec.trial.helpers import stamp
 from opspec.trial.machine import Runner
 from opspec.trial.worker import Host, Job
 
@@ -19,6 +19,11 @@ _MODULES = ["torch", "torch_xla", "jax", "jaxlib"]
 # The distributions behind each module, for reports and for the first line of minimal.mlir.
 _DISTRIBUTIONS = {name: [name] for name in ("torch", "torch_xla", "flax", "transformers", "diffusers")}
 _DISTRIBUTIONS["jax"] = ["jax", "jaxlib"]
+# The beginnings of the environment variables that frameworks and compilers read.
+_COMPILER_VARIABLES = (
+    "XLA_", "TT", "JAX_", "PJRT_", "TORCH", "PYTORCH", "ATEN_", "TRITON_", "IREE_", "CUDA_", "LD_", "OMP_",
+    "MKL_", "ONEDNN_", "CXX", "PYTHONPATH",
+)  # fmt: skip
 
 
 def cache_folder(target: str) -> Path:
@@ -66,11 +71,7 @@ class Toolchain:
     def versions_for(self, *modules: str) -> dict[str, str]:
         return self.versions_of(name for module in modules for name in _DISTRIBUTIONS.get(module, ()))
 
-    def fingerprint(self, script: Script, files: Iterable[Path]) -> list[Any]:
+    def fingerprint(self, files: Iterable[Path]) -> list[Any]:
         """Everything outside the script's text that its verdict is known to depend on."""
-        stats = [
-            (str(path), path.stat().st_mtime_ns, path.stat().st_size) for path in files if path.is_file()
-        ]
-        prefixes = ("XLA_", "TT", "JAX_", "PJRT_", "TORCH", "PYTORCH", "IREE_", "CUDA_", "LD_", "OMP_", "CXX")
-        env = sorted(item for item in os.environ.items() if item[0].startswith(prefixes))
-        return [self.python, self.versions, self.stamp, stats, env]
+        env = sorted(item for item in os.environ.items() if item[0].startswith(_COMPILER_VARIABLES))
+        return [self.python, self.versions, self.stamp, stamp(files), env]

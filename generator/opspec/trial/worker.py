@@ -33,6 +33,7 @@ class Host:
     env: tuple[tuple[str, str], ...] = ()
     framework: str = ""
     bare: bool = False  # whether the server imports nothing, since its children become new interpreters
+    edited: int = 0  # when a package that it imports from a source tree was last edited
 
 
 @dataclass(frozen=True)
