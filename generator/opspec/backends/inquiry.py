@@ -57,3 +57,7 @@ class Diagnosis:
     failing_pass: str | None = None
     cured_without_passes: list[str] = field(default_factory=list)
     passes_tried: int = 0
+    # Of torch.compile: the first of its backends that fails, and the part of that one which the failure needs.
+    backend: str | None = None
+    subsystem: str | None = None
+    lowering: str | None = None  # the one step of the subsystem: an op's lowering, a decomposition or a pass

@@ -2,11 +2,11 @@
 
 import tempfile
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
-from opspec.backends.inquiry import Inquiry
+from opspec.backends.inquiry import Diagnosis, Inquiry
 from opspec.backends.registry import target_of
 from opspec.core.case import bind
 from opspec.core.progress import Progress, silent
@@ -20,15 +20,13 @@ from opspec.storage.manifest import Owner
 from opspec.trial.lab import Lab
 
 
-@dataclass
-class Explanation:
+@dataclass(kw_only=True)
+class Explanation(Diagnosis):
     result: Result
     out: Path
-    failing_pass: str | None = None
-    cured_without_passes: list[str] = field(default_factory=list)
     cured_without_options: list[str] = field(default_factory=list)
-    passes_tried: int = 0
     dumps: int = 0
+    errors: list[str] = field(default_factory=list)  # of explain's own steps
 
     @property
     def exit_code(self) -> int:
@@ -36,17 +34,19 @@ class Explanation:
 
     def sentences(self) -> list[str]:
         said = [f"It fails in {self.failing_pass}."] if self.failing_pass else []
+        if self.subsystem:
+            step = f", at {self.lowering}" if self.lowering else ""
+            said.append(f"PyTorch's bisector blames the subsystem {self.subsystem} of {self.backend}{step}.")
+        elif self.backend:
+            said.append(f"PyTorch's bisector blames the backend {self.backend}, and none of its subsystems.")
         said += [f"It passes with the XLA pass {name} disabled." for name in self.cured_without_passes]
         if self.passes_tried and not self.cured_without_passes:
             said.append(f"Disabling none of {self.passes_tried} XLA passes was found to make it pass.")
         said += [f"It passes without {name}." for name in self.cured_without_options]
-        return [*said, *([f"{self.dumps} dumps are in passes/."] if self.dumps else [])]
+        return [*said, *self.errors, *([f"{self.dumps} dumps are in passes/."] if self.dumps else [])]
 
     def to_json(self) -> dict[str, Any]:
-        own = {
-            name: getattr(self, name)
-            for name in ("failing_pass", "cured_without_passes", "cured_without_options", "dumps")
-        }
+        own = {key.name: getattr(self, key.name) for key in fields(self) if key.name != "result"}
         return self.result.to_json() | own | {"out": str(self.out)}
 
 
@@ -65,20 +65,20 @@ def explain(
         experiment, dumps = Experiment(lab, spec), Path(name)
         progress("running the spec")
         seen = experiment.examine(experiment.spec)
-        found = Explanation(Result.of(spec, seen), out)
+        found = Explanation(result=Result.of(spec, seen), out=out)
         if seen.obstacle and seen.obstacle.verdict is not Verdict.INCONCLUSIVE:
             return found
         progress("dumping the IR after each pass")
         inquiry = Inquiry(
             lab,
-            experiment.spec,
+            experiment.finished(experiment.spec),
             seen,
             dumps,
             passes,
             lambda spec, until: experiment.observe(spec, until=until),
             progress,
         )
-        found = replace(found, **asdict(target_of(bind(spec)).explain(inquiry)))
+        found = replace(found, **asdict(target_of(bind(spec)).explain(inquiry)), errors=inquiry.errors)
         if seen.finding:
             progress("trying it without each option")
             options = (removal for removal in removals(experiment.spec) if removal.key[0] == "compile")

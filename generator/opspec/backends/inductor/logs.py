@@ -86,7 +86,12 @@ def wrong_strides(excerpt: Excerpt) -> LoggedOp | None:
 def fused_kernel(excerpt: Excerpt) -> LoggedOp | None:
     """A kernel is named after the ops in it."""
     kernel = re.search(r"\b(?:cpp|triton_[a-z]{3})_fused_(\w{1,200}?)_\d+\b", excerpt.ending, re.ASCII)
-    return usual_call(kernel[1]) if kernel else None
+    if not kernel:
+        return None
+    if (only := usual_call(kernel[1])).code != MISSING:
+        return only
+    description = f"Drafted from a log, where the kernel is named after the ops {kernel[1]}."
+    return LoggedOp(MISSING, missing=["the code of the kernel's ops"], keys={"description": description})
 
 
 def _settings(text: str, framework: str) -> LogSettings:

@@ -68,7 +68,7 @@ def handler(excerpt: Excerpt) -> LoggedOp | None:
         return None
     name = found[2].lower()
     described = {"description": f"Drafted from a log, which names the op {name}."}
-    if found[2] not in _HANDLED or "jax" not in excerpt.whole:
+    if found[2] not in _HANDLED or "torch" in excerpt.whole:
         return LoggedOp(MISSING, missing=[f"the arguments of {name}"], keys=described)
     missing = [f"the arguments of {name}; some are assumed"]
     if "Spmd" not in found[1]:

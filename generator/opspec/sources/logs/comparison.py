@@ -3,7 +3,6 @@
 import re
 from dataclasses import replace
 
-from opspec.core.dtypes import parse_dtype
 from opspec.core.failure import Failure, Kind
 from opspec.trial.mismatch import mismatch
 
@@ -18,6 +17,7 @@ _OF_THE_FORM = {
     r"attribute 'stride": Kind.STRIDES,
 }
 _NUMBER = r"(\d+(?:\.\d+)?(?:e[-+]?\d+)?)"
+_SMALL = 1e-3  # a difference below this may be within opspec's own tolerance for float32
 _PASTED_LINES = 40  # a comparison that was pasted without its traceback is about this long
 
 
@@ -35,21 +35,21 @@ def mismatch_in(message: str, ending: list[str]) -> Failure | None:
 
 
 def tolerance(message: str) -> dict[str, float]:
-    """The one that was not met."""
+    """The one that was not met, where it matters.
+
+    opspec's own finds a large difference too, and tells it from rounding. A tolerance in the spec ends that.
+    """
     if pcc := re.search(r"Required: pcc=(0?\.\d+|1)", message):
         return {"pcc": float(pcc[1])}
+    largest = re.search(rf"[Aa]bsolute difference[^:\n]*: {_NUMBER}", message)
+    if not largest or float(largest[1]) > _SMALL:
+        return {}
     patterns = {
         "rtol": rf"\brtol={_NUMBER}|[Rr]elative difference: .*\(up to {_NUMBER} allowed",
         "atol": rf"\batol={_NUMBER}|[Aa]bsolute difference: .*\(up to {_NUMBER} allowed",
     }
     found = {name: re.search(pattern, message) for name, pattern in patterns.items()}
     return {name: float(number[1] or number[2]) for name, number in found.items() if number}
-
-
-def dtype_compared(message: str) -> str | None:
-    """numpy prints it with the arrays, unless it is 64 bits wide."""
-    found = re.search(r"(?:ACTUAL|x): +[Aa]rray\([^()]*dtype=(\w+)", message)
-    return parse_dtype(found[1]) if found else None
 
 
 def about_result(message: str) -> str | None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from opspec.core.failure import Kind
 from opspec.sources.logs.failure import Found
 from opspec.sources.logs.log import Log
-from opspec.sources.logs.ops import PLUMBING, Module, Op, parse_op
+from opspec.sources.logs.ops import PLUMBING, Module, Op, location_in, parse_op
 from opspec.sources.logs.quoted import quoted_ops
 
 _MOST_IR = 24 << 20
@@ -29,8 +29,8 @@ def culprits(log: Log, found: Found) -> list[Culprit]:
     if portable := [op for op in quoted if op.name.startswith(("stablehlo", "chlo", "mhlo", "func.call"))]:
         return [Culprit(op, Module()) for op in portable]
     direct = executing or next(iter(quoted), None)
-    errors = (line for line in reversed(found.lines) if "error: " in line and 'loc("' in line[:200])
-    location = direct.location if direct else next((line.split('"')[1] for line in errors), "")
+    errors = (line for line in reversed(found.lines) if "error: " in line and "loc(" in line[:200])
+    location = direct.location if direct else location_in(next(errors, "").partition("error: ")[0])
     named = (
         direct.kind
         if direct

@@ -74,7 +74,6 @@ def parse_op(lines: list[str], types: dict[str, str] | None = None) -> Op | None
     if not lines or not (start := _START.match(lines[0])):
         return None
     whole = "\n".join(lines[: _length(lines)])
-    location = re.findall(r'loc\(("[^"]*"|#loc\d*)', whole.rpartition("\n")[2])
     text = _LOCATION.sub("", whole).strip()
     first = text.partition("\n")[0]
     operands = _operands(first[first.index(start[2]) :])
@@ -95,8 +94,18 @@ def parse_op(lines: list[str], types: dict[str, str] | None = None) -> Op | None
         tensors(" ".join(outputs)),
         inputs,
         outputs,
-        location[-1].strip('"') if location else "",
+        location_in(whole.rpartition("\n")[2]),
     )
+
+
+def location_in(line: str) -> str:
+    """Of the line's last `loc(...)`: a name, `file:line:column`, or an alias such as `#loc3`.
+
+    Of `callsite(A at B)` it is A, the op inside the function that was called.
+    """
+    last = line[line.rfind(" loc(") + 1 :]
+    found = re.search(r'loc\((?:callsite\(|fused\[)*(?:"([^"]*)"(:\d+:\d+)?|(#loc\d*))', last)
+    return "".join(filter(None, found.groups())) if found else ""
 
 
 def _length(lines: list[str]) -> int:
@@ -150,11 +159,10 @@ class Module:
     @classmethod
     def parse(cls, lines: list[str]) -> "Module":
         module, types = cls(), dict[str, str]()
-        places = {
-            m[1]: m[2]
-            for line in lines
-            if line[:1] == "#" and (m := re.match(r'(#loc\d*) = loc\("([^"]*)"', line))
-        }
+        places: dict[str, str] = {}
+        for line in lines:
+            if line.startswith("#loc"):  # an alias may stand for an earlier one
+                places[line.partition(" ")[0]] = places.get(location_in(line), location_in(line))
         skip, earlier = 0, dict[str, Op]()
         for n, line in enumerate(lines):
             if "func.func" in line:

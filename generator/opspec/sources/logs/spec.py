@@ -8,6 +8,7 @@ from typing import Any
 from opspec.backends.log_cues import Excerpt, LogCues, LoggedInput, LoggedOp, input_name
 from opspec.backends.registry import all_targets
 from opspec.core import code
+from opspec.core.dtypes import parse_dtype
 from opspec.core.errors import SpecError, Unavailable
 from opspec.core.spec import MISSING
 from opspec.sources.logs import comparison, failure
@@ -65,7 +66,7 @@ def draft(log: Log, verify: Verifier) -> Draft | None:
     forms = culprits(log, found)
     result = Draft({"framework": framework or "torch", "target": target, **found.keys}, module_path=module_path(forms))
     op = _best(candidates(found, excerpt, forms, result.data["framework"], list(cues.values())), verify, result)
-    _put_op(result, op, comparison.dtype_compared(excerpt.message))
+    _put_op(result, op, _dtype_named(excerpt.message))
     if settings := cues[target].settings:
         given = settings(whole, result.data["framework"])
         result.data |= {"compile": given.compile | result.data.get("compile", {})} if given.compile else {}
@@ -105,17 +106,24 @@ def _best(ops: Iterator[LoggedOp], verify: Verifier, result: Draft) -> LoggedOp:
     return partial[0]
 
 
-def _put_op(result: Draft, op: LoggedOp, dtype_of_result: str | None) -> None:
+def _put_op(result: Draft, op: LoggedOp, dtype_named: str | None) -> None:
     result.data |= {"framework": op.framework or result.data["framework"], "op": {op.key: op.code}, **op.keys}
     result.missing += op.missing
     if not op.inputs:
         return
-    dtypes = [item.dtype for item in op.inputs if item.dtype] or [*filter(None, [dtype_of_result])]
+    dtypes = [item.dtype for item in op.inputs if item.dtype] or [*filter(None, [dtype_named])]
     dtype = next((name for name in dtypes if "float" in name), dtypes[0] if dtypes else "float32")
     inputs = {input_name(place): _entry(item, dtype) for place, item in enumerate(op.inputs)}
     result.data |= {"inputs": inputs, "dtype": dtype}
     result.missing += [_SHAPES] * any(MISSING in item.shape for item in op.inputs)
     result.missing += ["the dtype; float32 is assumed"] * (not dtypes)
+
+
+def _dtype_named(message: str) -> str | None:
+    """If it names just one, as numpy does with the arrays that differ."""
+    names = re.findall(r"\b(?:[Bb]?[Ff]loat\d\d|u?int\d+|complex\d+|bf16|f16|Half)\b", message)
+    dtypes = set(map(parse_dtype, names))
+    return dtypes.pop() if len(dtypes) == 1 else None
 
 
 def _entry(item: LoggedInput, default: str) -> dict[str, Any]:
