@@ -42,7 +42,7 @@ class Index:
         self._python, self._cache = python, cache
 
     def releases(self, name: str, prereleases: bool = False) -> list[Version]:
-        """Those with a wheel, oldest first. uv has no command for this, so it is asked for one after another."""
+        """Those with a wheel, oldest first. uv cannot list them, so it is asked for one after another."""
         options = ("--no-deps", "--only-binary", name, "--prerelease", "allow" if prereleases else "disallow")
         found: list[Version] = []
         while True:
@@ -71,7 +71,7 @@ class Index:
         return self.resolve(re.findall(r"^ \+ (\S+==\S+)", said, re.MULTILINE), "--no-deps")
 
     def create(self, folder: Path, wheels: Sequence[Wheel]) -> None:
-        """A virtual environment with just these. Its files are hard links into the cache, so they are shared."""
+        """A virtual environment with just these. Its files are shared, as hard links into the cache."""
         self._uv("venv", "--no-project", "--python", self._python, str(folder))
         options = ("-r", "-", "--no-deps", "--link-mode=hardlink")
         self._pip("install", str(folder / "bin" / "python"), [wheel.pin for wheel in wheels], *options)

@@ -34,7 +34,9 @@ class Inquiry:
 
     def fails_alike(self, seen: Observation) -> bool:
         """Whether a trial has the spec's own failure."""
-        return bool(seen.finding and self.seen.finding and seen.finding.identity == self.seen.finding.identity)
+        return bool(
+            seen.finding and self.seen.finding and seen.finding.identity == self.seen.finding.identity
+        )
 
     def error_of(self, seen: Observation) -> str | None:
         """What went wrong in a trial, other than what goes wrong in the spec anyway."""
@@ -57,7 +59,7 @@ class Diagnosis:
     failing_pass: str | None = None
     cured_without_passes: list[str] = field(default_factory=list)
     passes_tried: int = 0
-    # Of torch.compile: the first of its backends that fails, and the part of that one which the failure needs.
+    # Of torch.compile: the first of its backends that fails, and the part of it that the failure needs.
     backend: str | None = None
     subsystem: str | None = None
     lowering: str | None = None  # the one step of the subsystem: an op's lowering, a decomposition or a pass

@@ -44,18 +44,23 @@ def draft(log: Path, console: Console, open_lab: OpenLab) -> int:
 @options.console
 @options.lab
 def explain(
-    path: Path, out: Path | None, passes: tuple[str, ...], overrides: options.Overrides, force: bool, console: Console, open_lab: OpenLab
+    path: Path,
+    out: Path | None,
+    passes: tuple[str, ...],
+    overrides: options.Overrides,
+    force: bool,
+    console: Console,
+    open_lab: OpenLab,
 ) -> int:
     """Name the failing pass, dump the IR after each, and find what makes the failure go away."""
     from opspec.jobs.explain import explain
     from opspec.report.result_folder import default_out
+    from opspec.sources.specs.load import overridden
 
-    spec = one_spec(path, console, overrides)
+    spec = overridden(one_spec(path, console), overrides)
     out = out or default_out(f"{spec.name}-explain", "explain", spec)
     with open_lab() as lab:
-        explained = explain(
-            lab, spec, out, passes, force, console.progress
-        )
+        explained = explain(lab, spec, out, passes, force, console.progress)
     if not console.as_json:
         console.result(explained.result)
     console.emit(explained, "\n".join([*explained.sentences(), str(explained.out)]))
@@ -64,7 +69,9 @@ def explain(
 
 @click.command()
 @options.spec
-@click.option("--package", metavar="NAME", help="The one to vary.  [default: the one that brings the compiler]")
+@click.option(
+    "--package", metavar="NAME", help="The one to vary.  [default: the one that brings the compiler]"
+)
 @click.option("--from", "oldest", metavar="VERSION", help="The oldest release to try.")
 @click.option("--to", "newest", metavar="VERSION", help="The newest release to try.")
 @options.out
@@ -86,11 +93,14 @@ def bisect(
     """Find the release that broke a spec, or fixed it."""
     from opspec.jobs.bisect import Wanted, bisect
     from opspec.report.releases import ReleasesReport
+    from opspec.sources.specs.load import overridden
 
-    spec = one_spec(path, console, overrides)
+    spec = overridden(one_spec(path, console), overrides)
     report = ReleasesReport(spec, out, force, is_changed=bool(overrides))
     with open_lab() as lab:
-        found = report.keep(bisect(lab, spec, Wanted(package, oldest, newest), console.warn, console.progress))
+        found = report.keep(
+            bisect(lab, spec, Wanted(package, oldest, newest), console.warn, console.progress)
+        )
     console.emit(found, "\n".join([*found.sentences(), str(found.out)]))
     return found.exit_code
 
@@ -102,7 +112,9 @@ def clean(console: Console) -> int:
     from opspec.backends.environments import free, megabytes
 
     count, size = free()
-    console.emit({"environments": count, "bytes": size}, f"removed {count} environments; freed {megabytes(size)}")
+    console.emit(
+        {"environments": count, "bytes": size}, f"removed {count} environments; freed {megabytes(size)}"
+    )
     return 0
 
 

@@ -1,10 +1,8 @@
 """`bisect`: the release of a package that broke a spec, or fixed it."""
 
-import re
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import NamedTuple
 
 from packaging.utils import InvalidName, canonicalize_name
 from packaging.version import InvalidVersion, Version
@@ -15,7 +13,7 @@ from opspec.backends.frameworks.releases import FRAMEWORK_PACKAGES
 from opspec.backends.registry import target_of
 from opspec.backends.releases import Package
 from opspec.core.case import Case, bind
-from opspec.core.errors import OpspecError, SpecError, Unavailable
+from opspec.core.errors import OpspecError, Unavailable
 from opspec.core.failure import Failure
 from opspec.core.progress import Progress, silent
 from opspec.core.spec import Spec
@@ -88,7 +86,7 @@ class _Bisector:
         if len(releases) < 2:
             has = f"the releases {listed[0]} to {listed[-1]}" if listed else "no release"
             raise OpspecError(
-                f"there are no two releases of {name} to compare; for this Python, the index has wheels of {has}"
+                f"there are no two releases of {name} to compare; for this Python the index has {has}"
             )
         return releases
 
@@ -113,7 +111,9 @@ class _Bisector:
         except Unavailable as error:
             result = Result.refused(self._spec.label, error)
         self._results[release] = result
-        self._say(f"{result.verdict:<13}{self._package.name} {release}  {'; '.join(result.details)[:200]}".rstrip())
+        self._say(
+            f"{result.verdict:<13}{self._package.name} {release}  {'; '.join(result.details)[:200]}".rstrip()
+        )
         return result.verdict
 
     def _python_for(self, release: Version) -> str:
@@ -163,7 +163,9 @@ def _package_for(case: Case, name: str | None) -> Package:
     try:
         wanted = canonicalize_name(name, validate=True)
     except InvalidName:
-        raise OpspecError(f"--package: {name!r} is no name of a package; give versions with --from and --to") from None
+        raise OpspecError(
+            f"--package: {name!r} is no name of a package; give versions with --from and --to"
+        ) from None
     known = {canonicalize_name(package.name): package for package in filter(None, (*FRAMEWORK_PACKAGES, own))}
     return known.get(wanted, Package(wanted))
 

@@ -95,9 +95,8 @@ class Bisection:
             return [
                 f"It {same} on {self.package} {usable[0]}. No other release that was tried can run the spec."
             ]
-        return [
-            f"No change: it {same} on all {len(usable)} usable releases of {self.package} that were tried, from {usable[0]} to {usable[-1]}."
-        ]
+        tried = f"all {len(usable)} usable releases of {self.package} that were tried"
+        return [f"No change: it {same} on {tried}, from {usable[0]} to {usable[-1]}."]
 
     def _about(self, step: Step) -> list[str]:
         said = [f"{_WORDS[self._verdicts(step)]} between {self.package} {step.before} and {step.after}."]

@@ -81,7 +81,7 @@ class Search:
         return found
 
     def _look_past_unusable(self, start: int, side: range) -> bool:
-        """The strides may have landed only on releases that are too old. Says whether one before them differs."""
+        """The last strides may have landed on unusable releases. Says whether one near those differs."""
         while True:
             _, behind = self._last_usable(start, side)
             wall = next((n for n, place in enumerate(behind) if place in self.tried), 0)

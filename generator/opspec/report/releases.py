@@ -6,7 +6,7 @@ from pathlib import Path
 
 from opspec.core.spec import Spec
 from opspec.jobs.bisection import Bisection
-from opspec.report.markdown import inline_code
+from opspec.report.markdown import _code as inline_code
 from opspec.report.result_folder import default_out
 from opspec.storage.folder import Folder
 from opspec.storage.manifest import Manifest, Owner
@@ -16,8 +16,10 @@ _MOST_DETAIL = 200  # characters of a failure, in a table
 
 
 class ReleasesReport:
-    def __init__(self, spec: Spec, out: Path | None = None, force: bool = False, is_changed: bool = False) -> None:
-        """Refuses at once if the report could not be written. `is_changed`: the spec is not as in its file."""
+    def __init__(
+        self, spec: Spec, out: Path | None = None, force: bool = False, is_changed: bool = False
+    ) -> None:
+        """Refuses at once if the report could not be written. `is_changed` means by --set."""
         is_result = spec.path.name == "spec.yaml" and "spec.yaml" in Manifest.read(spec.path.parent).files
         result = spec.path.parent if is_result and not is_changed else None
         path = out or result or default_out(f"{spec.name}-bisect", "bisect", spec)
@@ -36,7 +38,9 @@ class ReleasesReport:
             if folder.other_owner():  # --force has taken the folder
                 folder.write({_REPORT: _with_section(self._title, found)})
             else:
-                folder.amend(_REPORT, _with_section(path.read_text() if path.is_file() else self._title, found))
+                folder.amend(
+                    _REPORT, _with_section(path.read_text() if path.is_file() else self._title, found)
+                )
         return replace(found, out=folder.path)
 
 

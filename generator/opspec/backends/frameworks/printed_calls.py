@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from opspec.backends.log_cues import Excerpt, LoggedInput, LoggedOp, Sizes, input_name
+from opspec.backends.log_cues import LoggedInput, LoggedOp, Sizes, input_name
 from opspec.core import code
 from opspec.core.dtypes import parse_dtype
 from opspec.core.source import literal
@@ -17,8 +17,8 @@ WORD = re.compile(r"[A-Za-z_,>.\- ]{1,24}")  # such as "bilinear" or "ij,jk->ik"
 _NAMED_VALUES = {"inf": 'float("inf")', "nan": 'float("nan")', "Ellipsis": "..."}
 _FORMATS = ("strided", "contiguous_format", "preserve_format", "channels_last", "channels_last_3d")
 OPERATORS = {
-    "add": "+", "sub": "-", "mul": "*", "truediv": "/", "floordiv": "//", "mod": "%", "pow": "**", "matmul": "@",
-    "and_": "&", "or_": "|", "xor": "^", "lshift": "<<", "rshift": ">>",
+    "add": "+", "sub": "-", "mul": "*", "truediv": "/", "floordiv": "//", "mod": "%", "pow": "**",
+    "matmul": "@", "and_": "&", "or_": "|", "xor": "^", "lshift": "<<", "rshift": ">>",
     "eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">=",
 }  # fmt: skip
 _TAKES_INDICES = re.compile(r"index|gather|scatter|embedding|take|\[")
@@ -81,7 +81,7 @@ class Call:
 
     def value(self, node: ast.expr) -> str:
         match node:
-            case ast.Name(id=name) if (tensor := re.fullmatch(r"tensor_([0-9]+)_", name)):
+            case ast.Name(id=name) if tensor := re.fullmatch(r"tensor_([0-9]+)_", name):
                 if (place := int(tensor[1])) < len(self._tensors):
                     return input_name(place) + self._tensors[place][1]
             case ast.Constant(value=int() | float() | complex() | None as constant):
@@ -142,12 +142,10 @@ def _call(function: str, arguments: list[str]) -> str:
 
 
 def _with_indices_in_range(inputs: list[LoggedInput]) -> list[LoggedInput]:
-    """A log has no values. Indices below the smallest size of the indexed tensor fit any of its dimensions."""
+    """A log has no values. Indices below the indexed tensor's smallest size fit any of its dimensions."""
     high = min((size for size in inputs[0].shape if isinstance(size, int) and size), default=1)
     values = {"values": {"integers": {"high": high}}}
     return [
         item._replace(more={**item.more, **values}) if place and item.dtype in ("int32", "int64") else item
         for place, item in enumerate(inputs)
     ]
-
-

@@ -32,7 +32,7 @@ def _fake_tensor(text: str) -> tuple[LoggedInput, str]:
 
 
 def fake_call(excerpt: Excerpt) -> LoggedOp | None:
-    """Dynamo's `call_function <function f at 0x7f>(*(FakeTensor(..., size=(2, 3)), 1), **{}): got Error('...')`."""
+    """Dynamo's `call_function <function f at 0x7f>(*(FakeTensor(..., size=(2, 3)), 1), **{}): got ...`."""
     text = excerpt.ending
     if not (start := re.search(r"(call_function|call_method) (<[^<>]*(?:<\w+>[^<>]*)*>|[\w.]+)\(\*\(", text)):
         return None
@@ -40,7 +40,9 @@ def fake_call(excerpt: Excerpt) -> LoggedOp | None:
     try:
         end = closing(text, start.end(2))
         arguments, _, keywords = text[start.end(2) + 2 : end - 1].rpartition(", **")
-        op = call.op(_function(start[1], start[2]), getattr(call.parse(arguments), "elts", []), call.parse(keywords))
+        op = call.op(
+            _function(start[1], start[2]), getattr(call.parse(arguments), "elts", []), call.parse(keywords)
+        )
     except Unreadable:
         return None
     # The rest of the message changes with every shape, and holds an address.
@@ -49,8 +51,10 @@ def fake_call(excerpt: Excerpt) -> LoggedOp | None:
 
 
 def fx_node(excerpt: Excerpt) -> LoggedOp | None:
-    """FX's `While executing %gelu : ... = call_function[target=torch._C._nn.gelu](args = (%mul,), kwargs = {})`."""
-    pattern = r"While executing %.*?(call_function|call_method)\[target=([\w.]+)\]\(args = (.*), kwargs = (.*)\)$"
+    """FX's `While executing %y : ... = call_function[target=torch.sin](args = (%x,), kwargs = {})`."""
+    pattern = (
+        r"While executing %.*?(call_function|call_method)\[target=([\w.]+)\]\(args = (.*), kwargs = (.*)\)$"
+    )
     if not (node := re.search(pattern, excerpt.ending, re.MULTILINE)):
         return None
 
@@ -61,7 +65,9 @@ def fx_node(excerpt: Excerpt) -> LoggedOp | None:
 
     call = Call(r"%\w+", tensor, bare_words=True)
     try:
-        return call.op(_function(node[1], node[2]), getattr(call.parse(node[3]), "elts", []), call.parse(node[4]))
+        return call.op(
+            _function(node[1], node[2]), getattr(call.parse(node[3]), "elts", []), call.parse(node[4])
+        )
     except Unreadable:
         return None
 

@@ -39,7 +39,9 @@ def _bisect(inquiry: Inquiry, state: str) -> Diagnosis:
         if step["done"]:
             if not step["backend"]:
                 inquiry.errors.append("Under PyTorch's bisector, the failure did not show.")
-            return Diagnosis(backend=step["backend"], subsystem=step["subsystem"], lowering=step["application"])
+            return Diagnosis(
+                backend=step["backend"], subsystem=step["subsystem"], lowering=step["application"]
+            )
         inquiry.progress(f"PyTorch's bisector, trial {count + 1}")
         # Each in a new process, because the bisector counts what a process has compiled.
         outcome = lab.trial(script, state, script.case.timeout, fresh=True, local=True)

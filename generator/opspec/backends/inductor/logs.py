@@ -9,11 +9,13 @@ from opspec.backends.log_cues import Excerpt, LogCues, LoggedInput, LoggedOp, Lo
 from opspec.core.dtypes import parse_dtype
 from opspec.core.spec import MISSING
 
-_USERS_LINES = re.compile(r"stack_traces = \{,.*?^ *\}", re.DOTALL | re.MULTILINE)  # their brackets need not match
+_USERS_LINES = re.compile(
+    r"stack_traces = \{,.*?^ *\}", re.DOTALL | re.MULTILINE
+)  # their brackets need not match
 
 
 def lowering(excerpt: Excerpt) -> LoggedOp | None:
-    """A failed lowering prints `target: aten.cat.default`, then `args[0]: ...` with Inductor's IR of each tensor."""
+    """A failed lowering prints `target: aten.cat.default`, then `args[0]: ...` with each tensor's IR."""
     found = re.search(r"^  target: (\S+)\n((?:  .*\n?)+)", excerpt.ending, re.MULTILINE)
     if not found or not (function := operator_named(found[1])):
         return None
@@ -66,7 +68,9 @@ def _layout(shape: Sizes, strides: Sizes) -> dict[str, list[int]]:
 
 def wrong_strides(excerpt: Excerpt) -> LoggedOp | None:
     """The generated code checks the strides of what each of ATen's kernels returns."""
-    check = re.search(r"assert_size_stride\(\w+, (\([^()]*\)), \([^()]*\), 'torch\.ops\.aten\.(\w+)", excerpt.ending)
+    check = re.search(
+        r"assert_size_stride\(\w+, (\([^()]*\)), \([^()]*\), 'torch\.ops\.aten\.(\w+)", excerpt.ending
+    )
     if not check:
         return None
     result = sizes_of(check[1])

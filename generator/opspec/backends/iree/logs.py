@@ -18,11 +18,17 @@ def flags(text: str, framework: str) -> LogSettings:
 
 
 def missing_symbol(excerpt: Excerpt) -> LoggedOp | None:
-    """The linker misses libm's `tanf`, for a dispatch whose name ends in its shape: `..._elementwise_8x100_f32`."""
-    found = re.search(r"undefined symbol: (\w+)\n(?:>>>.*\n)*?>>>.*_elementwise_([\dxD]+)_([a-z\d]+)", excerpt.ending)
-    if not found or not (function := function_named(f"jnp.{found[1]}") or function_named(f"jnp.{found[1][:-1]}")):
+    """The linker misses libm's `tanf`, for a dispatch named after its shape: `..._elementwise_8x100_f32`."""
+    found = re.search(
+        r"undefined symbol: (\w+)\n(?:>>>.*\n)*?>>>.*_elementwise_([\dxD]+)_([a-z\d]+)", excerpt.ending
+    )
+    if not found or not (
+        function := function_named(f"jnp.{found[1]}") or function_named(f"jnp.{found[1][:-1]}")
+    ):
         return None
-    x = LoggedInput([int(size) if size.isdigit() else MISSING for size in found[2].split("x")], parse_dtype(found[3]))
+    x = LoggedInput(
+        [int(size) if size.isdigit() else MISSING for size in found[2].split("x")], parse_dtype(found[3])
+    )
     takes_two = function in ("jnp.pow", "jnp.fmod", "jnp.atan2", "jnp.fmax", "jnp.fmin", "jnp.hypot")
     return LoggedOp(f"{function}({'x, y' if takes_two else 'x'})", [x] * (1 + takes_two), "jax")
 

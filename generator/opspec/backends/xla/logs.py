@@ -42,9 +42,11 @@ def scan_with_indices(excerpt: Excerpt) -> LoggedOp | None:
 
 
 def lowering(excerpt: Excerpt) -> LoggedOp | None:
-    """torch_xla's `Error while lowering: [] aten::cumsum, xla_shape=f32[3,0]{1,0}, dynamic_dims: (), dim=1`."""
+    """torch_xla's `Error while lowering: [] aten::cumsum, xla_shape=f32[3,0]{1,0}, ..., dim=1`."""
     node = r"Error while lowering: .*?aten::(\w+), .*?xla_shape=\(?(\w+)(\[[\d,]*\])(.*)"
-    if not (found := re.search(node, excerpt.message)) or not (function := torch_function(found[1], "torch", "F")):
+    if not (found := re.search(node, excerpt.message)) or not (
+        function := torch_function(found[1], "torch", "F")
+    ):
         return None
     numbers = re.findall(r", ([a-z_]{1,30}=(?:-?\d{1,12}\b(?!\.)|\([-\d, ]*\)))", found[4], re.ASCII)
     return LoggedOp(
@@ -56,7 +58,11 @@ def lowering(excerpt: Excerpt) -> LoggedOp | None:
 
 
 def dot_algorithm(excerpt: Excerpt) -> LoggedOp | None:
-    if not (found := re.search(r"\bALG_DOT_((BF16|F16|TF32|F32|F64)(?:_(?:B?F16|T?F32|F64|X\d))+)\b", excerpt.message)):
+    if not (
+        found := re.search(
+            r"\bALG_DOT_((BF16|F16|TF32|F32|F64)(?:_(?:B?F16|T?F32|F64|X\d))+)\b", excerpt.message
+        )
+    ):
         return None
     operand = LoggedInput(dtype=parse_dtype(found[2].removeprefix("T")))
     return LoggedOp(f'jnp.matmul(x, y, precision="{found[1]}")', [operand, operand], "jax")
@@ -72,17 +78,26 @@ def handler(excerpt: Excerpt) -> LoggedOp | None:
         return LoggedOp(MISSING, missing=[f"the arguments of {name}"], keys=described)
     missing = [f"the arguments of {name}; some are assumed"]
     if "Spmd" not in found[1]:
-        return LoggedOp(_HANDLED[found[2]], [LoggedInput([MISSING] * 2)], "jax", missing=missing, keys=described)
+        return LoggedOp(
+            _HANDLED[found[2]], [LoggedInput([MISSING] * 2)], "jax", missing=missing, keys=described
+        )
     x = LoggedInput([MISSING] * 2, more={"sharding": [None, "d"]})
     return LoggedOp(_HANDLED[found[2]], [x], "jax", missing=missing, keys=described | {"mesh": {"d": 4}})
 
 
 def _stall(text: str) -> Stall | None:
-    alarms = list(re.finditer(r"(?:Constant folding an instruction is taking|Very slow compile\?).*(?:\n\s+%?\S+ = .*)?", text))
+    alarms = list(
+        re.finditer(
+            r"(?:Constant folding an instruction is taking|Very slow compile\?).*(?:\n\s+%?\S+ = .*)?", text
+        )
+    )
     if not alarms:
         return None
     took = [
-        sum(float(number) * _SECONDS[unit] for number, unit in re.findall(r"(\d+(?:\.\d+)?)([hms])(?!s)", duration))
+        sum(
+            float(number) * _SECONDS[unit]
+            for number, unit in re.findall(r"(\d+(?:\.\d+)?)([hms])(?!s)", duration)
+        )
         for duration in re.findall(r"The operation took (\S+)", text)
     ]
     timeout = round(max(took) / _SHARE_OF_TIME) if took else _MOST_TIMEOUT

@@ -7,7 +7,7 @@ from opspec.backends.frameworks import torch_logs
 from opspec.backends.log_cues import Excerpt, LogCues, LoggedInput, LoggedOp
 from opspec.core.failure import Kind
 from opspec.core.spec import MISSING
-from opspec.sources.logs import hlo, source
+from opspec.sources.logs import hlo, hlo_ops, source
 from opspec.sources.logs.culprit import Culprit
 from opspec.sources.logs.cut_out import cut_out
 from opspec.sources.logs.failure import Found
@@ -22,7 +22,7 @@ def candidates(
     readers = [*(reader for target in cues for reader in target.readers), torch_logs.fake_call]
     yield from filter(None, (reader(excerpt) for reader in readers))
     if instruction := hlo.quoted(excerpt.message):
-        yield from hlo.ops_of(instruction, folded=found.failure.kind is Kind.TIMEOUT)
+        yield from hlo_ops.ops_of(instruction, folded=found.failure.kind is Kind.TIMEOUT)
     yield from filter(None, [torch_logs.fx_node(excerpt), source.find_call(found.lines)])
     guessers = [*(guesser for target in cues for guesser in target.guessers), torch_logs.named_operator]
     yield from filter(None, (guesser(excerpt) for guesser in guessers))
@@ -30,14 +30,16 @@ def candidates(
 
 
 def _from_ir(forms: Sequence[Culprit], framework: str) -> Iterator[LoggedOp]:
-    """An op that a person would know comes before MLIR. But a function's name says less than its op's text."""
+    """An op that a person would know comes before MLIR, and MLIR before a guess from a function's name."""
     calls = [form for form in forms if form.op.kind == "call"]
     ops = [form for form in forms if form not in calls]
     yield from filter(None, (_known(form, framework) for form in ops if form.op.is_whole))
     for form in ops:
         if module := cut_out(form.op):
             yield LoggedOp(module, (), "mlir", "mlir", _doubt(form))
-    yield from filter(None, (_known(form, framework) for form in forms if form in calls or not form.op.is_whole))
+    yield from filter(
+        None, (_known(form, framework) for form in forms if form in calls or not form.op.is_whole)
+    )
     for op in (form.op for form in ops if form.op.inputs):
         missing = [f"the whole of {op.name}, or its StableHLO; only its inputs are known"]
         yield LoggedOp(MISSING, [LoggedInput(*tensor) for tensor in op.inputs], missing=missing)
@@ -49,7 +51,9 @@ def _known(form: Culprit, framework: str) -> LoggedOp | None:
     if not (known := recognise(op, framework, form.module.has_bias(op))):
         return None
     code = known.code + ("" if op.used is None else f"[{op.used}]")
-    missing = _doubt(form) + ["the other arguments of the function; the defaults are assumed"] * (op.kind == "call")
+    missing = _doubt(form) + ["the other arguments of the function; the defaults are assumed"] * (
+        op.kind == "call"
+    )
     return LoggedOp(code, [LoggedInput(*tensor) for tensor in known.inputs], framework, known.key, missing)
 
 

@@ -7,8 +7,9 @@ from opspec.core.failure import Failure, Kind
 from opspec.trial.mismatch import mismatch
 
 _DIFFERS = re.compile(
-    r"PCC|(?:Tensor-likes|Scalars|Arrays|Items) are not |Not equal to tol|Mismatched elements|close comparison failed"
-    r"|values for attribute '|^AssertionError: (?:shape|dtype|aliasing|strides?|raises)\b"
+    r"PCC|(?:Tensor-likes|Scalars|Arrays|Items) are not |Not equal to tol|Mismatched elements"
+    r"|close comparison failed|values for attribute '"
+    r"|^AssertionError: (?:shape|dtype|aliasing|strides?|raises)\b"
 )
 _ASSERTS_CLOSE = re.compile(r"\bassert .*\b(?:allclose|array_equal|torch\.equal|isclose)\(")
 _OF_THE_FORM = {

@@ -27,8 +27,8 @@ _SIGNALS = {
     ),
 }  # fmt: skip
 _ERRORS = (
-    "rror: ", "Traceback (most", "Check failed", "RET_CHECK", "TT_FATAL", "TT_THROW", "Assertion", "LLVM ERROR",
-    "PCC comparison failed", "Mismatched elements", "\nE   ",
+    "rror: ", "Traceback (most", "Check failed", "RET_CHECK", "TT_FATAL", "TT_THROW", "Assertion",
+    "LLVM ERROR", "PCC comparison failed", "Mismatched elements", "\nE   ",
 )  # fmt: skip
 _CUES = tuple(word.encode() for words in (_ERRORS, *_SIGNALS.values()) for word in words)
 _BEFORE, _AFTER = 2 << 20, 1 << 17  # how much is read around a cue
@@ -79,7 +79,9 @@ def find(log: Log, cues: Sequence[LogCues]) -> Found | None:
         lines = _unwrap_pytest([line[-4000:] if "error: " in line[4000:] else line for line in lines])
         failure = _failure([line[:4000] for line in lines])
         if (not failure or _GAVE_UP.search(failure.text)) and (stall := _stall(lines, cues)):
-            return Found(Failure(Kind.TIMEOUT, Stage.COMPILE, "timeout", stall.message), lines, at, stall.timeout)
+            return Found(
+                Failure(Kind.TIMEOUT, Stage.COMPILE, "timeout", stall.message), lines, at, stall.timeout
+            )
         if failure:
             return Found(failure, lines, at)
         before = max(at - _BEFORE, 0)
@@ -128,7 +130,9 @@ def _failure(lines: list[str]) -> Failure | None:
         return mismatch
     if not said:
         return None
-    return Failure(Kind.EXCEPTION if said.exception else Kind.DIAGNOSTIC, Stage.RUN, said.signature, said.text)
+    return Failure(
+        Kind.EXCEPTION if said.exception else Kind.DIAGNOSTIC, Stage.RUN, said.signature, said.text
+    )
 
 
 def _signal(lines: list[str]) -> str | None:

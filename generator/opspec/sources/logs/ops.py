@@ -53,7 +53,14 @@ class Op:
 
     @property
     def is_whole(self) -> bool:
-        return self.text.count("{") == self.text.count("}") and "({...}" not in self.text and len(self.input_types) >= len(self.operands)
+        return (
+            self.text.count("{") == self.text.count("}")
+            and "({...}" not in self.text
+            and len(self.input_types) >= len(self.operands)
+        )
+
+    def type_of(self, result: str) -> str:
+        return dict(zip(self.results, self.output_types, strict=False)).get(result, "")
 
     def numbers(self, *names: str) -> list[int]:
         """An attribute's integers, whichever way it is printed."""
@@ -111,7 +118,9 @@ def location_in(line: str) -> str:
 def _length(lines: list[str]) -> int:
     """In lines. An op that is cut off has only its first."""
     depth = 0
-    for count, (line, below) in enumerate(zip(lines[:_MOST_LINES], [*lines[1:_MOST_LINES], ""], strict=True), 1):
+    for count, (line, below) in enumerate(
+        zip(lines[:_MOST_LINES], [*lines[1:_MOST_LINES], ""], strict=True), 1
+    ):
         if count > 1 and re.search(r": (?:error|note|remark|warning): ", line):
             break
         depth += line.count("{") - line.count("}")
@@ -174,7 +183,11 @@ class Module:
                     module.vectors |= {value} if found and len(found[0].shape) == 1 else set()
                     if name := re.search(r'ttir\.name = "([^"]*)"', argument):
                         module.names[value] = name[1]
-            elif n >= skip and line.lstrip().startswith("%") and (op := parse_op(lines[n : n + _MOST_LINES], types)):
+            elif (
+                n >= skip
+                and line.lstrip().startswith("%")
+                and (op := parse_op(lines[n : n + _MOST_LINES], types))
+            ):
                 op.location, skip = places.get(op.location, op.location), n + op.text.count("\n") + 1
                 types |= dict(zip(op.results, op.output_types, strict=False))
                 op.earlier = earlier

@@ -46,7 +46,9 @@ def _forms(error: str, below: list[str]) -> Iterator[Op]:
 def _calls(below: list[str]) -> Iterator[Op]:
     """Innermost first."""
     for line in below:
-        if re.match(r"\s*%\S+ = (?:func\.)?call @", line) and (op := parse_op([line.replace("= call", "= func.call")])):
+        if re.match(r"\s*%\S+ = (?:func\.)?call @", line) and (
+            op := parse_op([line.replace("= call", "= func.call")])
+        ):
             yield op
 
 

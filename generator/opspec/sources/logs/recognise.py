@@ -230,7 +230,11 @@ def _called(op: Op, is_torch: bool, bias: bool) -> Known | None:
     name = re.search(r"@_?([a-z]\w*?)(?:_\d+)?\(", op.text)
     spaces = () if is_torch or not name else ("jnp", "jnp.linalg", "jnp.fft", "jax.nn")
     function = next(filter(None, (function_named(f"{space}.{name and name[1]}") for space in spaces)), None)
-    return Known("call", call(function, *map(input_name, range(len(op.inputs)))), op.inputs) if function else None
+    return (
+        Known("call", call(function, *map(input_name, range(len(op.inputs)))), op.inputs)
+        if function
+        else None
+    )
 
 
 def _with(torch: str, jax: str, *attributes: str) -> Callable[[Op, bool, bool], Known]:

@@ -15,12 +15,23 @@ from opspec.core.source import literal
 from opspec.core.spec import MISSING
 
 _FIELDS = ("values", "indices", "T", "mT", "real", "imag")
-_SIGNS: dict[type, str] = {ast.MatMult: "@", ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**"}
+_SIGNS: dict[type, str] = {
+    ast.MatMult: "@",
+    ast.Add: "+",
+    ast.Sub: "-",
+    ast.Mult: "*",
+    ast.Div: "/",
+    ast.Pow: "**",
+}
 _COMPILERS = ("torch.compile", "jax.jit", "jit")
 _MAKES_TENSOR = re.compile(r"(?:torch|jnp|np)\.(?:random\.)?(?:randn?|ones|zeros|empty)")
 # What stands before a dot in these is no tensor, whatever the name after it.
-_NO_TENSOR = re.compile(r"(?:self|cls|os|re|np|numpy|math|torch|F|nn|jax|jnp|lax|sys|pytest)\b(?!\.\w)|(?:os|np|torch|jax|jnp)\.")
-_TENSOR_KEYWORDS = re.compile(r"input|other|weight|bias|\w*mask|index|indices|src|source|query|key|value|running_\w+")
+_NO_TENSOR = re.compile(
+    r"(?:self|cls|os|re|np|numpy|math|torch|F|nn|jax|jnp|lax|sys|pytest)\b(?!\.\w)|(?:os|np|torch|jax|jnp)\."
+)
+_TENSOR_KEYWORDS = re.compile(
+    r"input|other|weight|bias|\w*mask|index|indices|src|source|query|key|value|running_\w+"
+)
 _MOST_INPUTS = 6
 
 
@@ -94,10 +105,14 @@ class _Rebuilder:
         text, inputs = self._code(node), list(self._inputs.values())
         if not inputs:
             raise _Unsafe
-        shapes = [value for name, value in self._values.items() if "shape" in name and isinstance(value, list)]
+        shapes = [
+            value for name, value in self._values.items() if "shape" in name and isinstance(value, list)
+        ]
         if len(shapes) == len(inputs):
             inputs = [item._replace(shape=shape) for item, shape in zip(inputs, shapes, strict=True)]
-        dtype = next(filter(None, (parse_dtype(v) for v in self._values.values() if isinstance(v, str))), None)
+        dtype = next(
+            filter(None, (parse_dtype(v) for v in self._values.values() if isinstance(v, str))), None
+        )
         named = re.search(r"\b(?:(torch|F)|jnp|lax|jax)\.", text)
         framework = named and ("torch" if named[1] else "jax")
         return LoggedOp(text, [item._replace(dtype=item.dtype or dtype) for item in inputs], framework)
@@ -135,7 +150,9 @@ class _Rebuilder:
                 return f"{self._operand(owner)}.contiguous()"
             case ast.Call() if _is_op(node):
                 return self._call(node)
-            case ast.Name() | ast.Attribute() | ast.Call() | ast.Subscript() if len(self._inputs) < _MOST_INPUTS:
+            case ast.Name() | ast.Attribute() | ast.Call() | ast.Subscript() if (
+                len(self._inputs) < _MOST_INPUTS
+            ):
                 self._inputs.setdefault(text := ast.unparse(node), _made_by(node))  # whatever it was
                 return input_name(list(self._inputs).index(text))
         raise _Unsafe
@@ -151,7 +168,9 @@ class _Rebuilder:
         arguments = [self._code(argument, not self._inputs) for argument in node.args]
         for keyword in node.keywords:
             inputs, value = len(self._inputs), self._code(keyword.value)
-            is_unknown_setting = len(self._inputs) > inputs and not _TENSOR_KEYWORDS.fullmatch(keyword.arg or "")
+            is_unknown_setting = len(self._inputs) > inputs and not _TENSOR_KEYWORDS.fullmatch(
+                keyword.arg or ""
+            )
             if not (keyword.arg and keyword.arg.isascii()) or is_unknown_setting:
                 raise _Unsafe
             arguments.append(f"{keyword.arg}={value}")
@@ -164,5 +183,7 @@ def _made_by(node: ast.expr) -> LoggedInput:
         return LoggedInput()
     sizes = getattr(node.args[0], "elts", node.args)
     shape = [int(text) if (text := ast.unparse(size)).isdecimal() else MISSING for size in sizes]
-    dtypes = (parse_dtype(ast.unparse(part)) for part in (*node.args, *(keyword.value for keyword in node.keywords)))
+    dtypes = (
+        parse_dtype(ast.unparse(part)) for part in (*node.args, *(keyword.value for keyword in node.keywords))
+    )
     return LoggedInput(MISSING if shape == [MISSING] else shape, next(filter(None, dtypes), "float32"))

@@ -62,17 +62,25 @@ def draft(log: Log, verify: Verifier) -> Draft | None:
     whole = "\n".join(line[:2000] for line in (*log.lines(0, min(1 << 16, log.size)), *found.lines))
     excerpt = Excerpt(found.failure.text, "\n".join(found.ending)[:_MOST_ENDING], whole)
     target, is_sure = _target_in(whole, cues)
-    framework = next((name for name, cue in _FRAMEWORKS.items() if re.search(cue, whole)), cues[target].framework)
+    framework = next(
+        (name for name, cue in _FRAMEWORKS.items() if re.search(cue, whole)), cues[target].framework
+    )
     forms = culprits(log, found)
-    result = Draft({"framework": framework or "torch", "target": target, **found.keys}, module_path=module_path(forms))
-    op = _best(candidates(found, excerpt, forms, result.data["framework"], list(cues.values())), verify, result)
+    result = Draft(
+        {"framework": framework or "torch", "target": target, **found.keys}, module_path=module_path(forms)
+    )
+    op = _best(
+        candidates(found, excerpt, forms, result.data["framework"], list(cues.values())), verify, result
+    )
     _put_op(result, op, _dtype_named(excerpt.message))
     if settings := cues[target].settings:
         given = settings(whole, result.data["framework"])
         result.data |= {"compile": given.compile | result.data.get("compile", {})} if given.compile else {}
         result.missing += given.missing
     if result.module_path:
-        result.data["description"] = f"Drafted from a log, where the op belongs to the module {result.module_path}."
+        result.data["description"] = (
+            f"Drafted from a log, where the op belongs to the module {result.module_path}."
+        )
     elif about := comparison.about_result(excerpt.message):
         result.data.setdefault("description", about)
     result.missing += [f"the compiler; {target} is assumed"] * (not is_sure)
@@ -128,7 +136,11 @@ def _dtype_named(message: str) -> str | None:
 
 def _entry(item: LoggedInput, default: str) -> dict[str, Any]:
     shape = item.shape if isinstance(item.shape, str) else list(item.shape)
-    return {"shape": shape, **({"dtype": item.dtype} if item.dtype not in (None, default) else {}), **item.more}
+    return {
+        "shape": shape,
+        **({"dtype": item.dtype} if item.dtype not in (None, default) else {}),
+        **item.more,
+    }
 
 
 def _advice(op: LoggedOp, missing: Sequence[str]) -> list[str]:
@@ -140,7 +152,7 @@ def _advice(op: LoggedOp, missing: Sequence[str]) -> list[str]:
 
 
 def _target_in(text: str, cues: dict[str, LogCues]) -> tuple[str, bool]:
-    """Its name, and whether the log says so. With no sign of any, it is the one that the others are built on."""
+    """Its name, and whether the log says so. With no sign of any, it is the one of the lowest rank."""
     ranked = sorted(cues, key=lambda name: -cues[name].rank)
     if named := next((name for name in ranked if re.search(cues[name].pattern, text)), None):
         return named, True
