@@ -1,3 +1,4 @@
+import gc
 import sys
 
 import psutil
@@ -27,7 +28,12 @@ def test_two_interpreters_keep_their_workers(tmp_path):
 
 
 def test_a_lab_that_is_still_in_use_outlives_a_change_of_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path.parent)
     in_use = api._lab(None)
     monkeypatch.chdir(tmp_path)
     assert api._lab(None) is not in_use
     assert in_use.finds("json")
+    servers = set(psutil.Process().children())
+    del in_use
+    gc.collect()
+    assert set(psutil.Process().children()) < servers

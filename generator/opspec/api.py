@@ -62,8 +62,8 @@ def validate(*paths: StrPath, set: Assignments = ()) -> list[str]:
 
 def script(spec: Spec | StrPath, *, set: Assignments = ()) -> str:
     """The text of repro.py. Nothing runs, unless the op is MLIR, which jaxlib has to read."""
-    spec = _spec(spec, set)
-    return scripts.repro(bind(Experiment(_lab(None), spec).spec if spec.get("op", "mlir") else spec)).text
+    spec, lab = _spec(spec, set), _lab(None)
+    return scripts.handed_over(lab, bind(Experiment(lab, spec).spec if spec.get("op", "mlir") else spec)).text
 
 
 def run(spec: Spec | StrPath, *, set: Assignments = (), python: StrPath | None = None) -> Result:

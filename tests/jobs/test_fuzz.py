@@ -81,9 +81,12 @@ def test_the_public_strategy_draws_valid_cases():
 
 @pytest.mark.parametrize("job", [["fuzz", "--budget", "30", "--seed", "1", "-j1"], ["minimize"]], ids=str)
 def test_kills_and_a_full_disk_lose_nothing(tmp_path, job):
-    spec = write_spec(tmp_path, target=compiler(tmp_path, "x[1] > 40 and fail('wide')"))
+    waits_for_the_kill = "len(open(__file__ + '.calls').readlines()) in (3, 6) and time.sleep(100)"
+    spec = write_spec(
+        tmp_path, target=compiler(tmp_path, f"{waits_for_the_kill}\nx[1] > 40 and fail('wide')")
+    )
     words = [*job, spec, "--out", tmp_path / "out"]
-    for count in (3, 9):
+    for count in (3, 6):
         with subprocess.Popen([*OPSPEC, *words], stdout=subprocess.DEVNULL) as process:
             while len(calls(tmp_path)) < count and process.poll() is None:
                 time.sleep(0.005)

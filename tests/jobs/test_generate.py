@@ -116,6 +116,12 @@ def test_without_the_toolchain_the_script_is_written_and_the_mlir_kept(tmp_path)
 def test_kills_a_full_disk_and_two_runs_at_once_corrupt_nothing(tmp_path):
     specs, out = tmp_path / "specs", tmp_path / "out"
     command = [*OPSPEC, "generate", specs, "--out", out, "-j1"]
+    # While the gate is shut, the last spec waits, so that no run can end before its kill.
+    write_spec(specs, "z", op="gate.passed(x)")
+    shut = tmp_path / "shut"
+    shut.touch()
+    waits = f"while os.path.exists({str(shut)!r}):\n        time.sleep(0.01)"
+    (specs / "gate.py").write_text(f"import os, time\ndef passed(x):\n    {waits}\n    return x\n")
     for round_ in range(3):
         for n in range(30):
             write_spec(specs, f"s{n:02}", op=f"x + {round_}")
@@ -127,8 +133,8 @@ def test_kills_a_full_disk_and_two_runs_at_once_corrupt_nothing(tmp_path):
             time.sleep(0.001)
         process.kill()
         assert process.wait() == -9 and f"x + {round_}" in watched.read_text()
-        last = out / "s29" / "repro.py"
-        assert not last.exists() or f"x + {round_}" not in last.read_text(), "the kill came after the run"
+        assert not (out / "z").exists(), "the kill came after the run"
+    shut.unlink()
     before = tree(out)
     limited = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (900, 900))}
     assert cli(*command[3:], env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}, **limited).returncode == 2

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+import opspec
 from helpers import cli, cli_json, compiler, write_spec
 from opspec.report import suite
 
@@ -46,6 +47,16 @@ def test_what_a_release_changed(corpus, tmp_path):
     code, (change,) = cli_json("compare", tmp_path / "old.jsonl", tmp_path / "new.jsonl")
     assert (code, change["after"], change["before"][:13]) == (1, "fixed", "still failing")
     assert "0 changed since" in cli("run", corpus, "-k", "heal", "--against", sys.executable).stdout
+
+
+def test_a_crash_at_exit_is_reproduced(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "import atexit, os\n"
+        "atexit.register(lambda: (os.write(2, b'free(): invalid pointer\\n'), os.abort()))\n"
+        "def _hook(x):\n    return x + 1\n"
+    )
+    result = opspec.run(write_spec(tmp_path, op="mine._hook(x)", expect={"signal": "SIGABRT"}))
+    assert (result.verdict, result.failure.signature) == ("reproduced", "heap corruption")
 
 
 def test_fixed_is_said_only_against_a_failure():

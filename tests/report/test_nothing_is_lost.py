@@ -84,7 +84,7 @@ class User:
                 self.makers[path] = maker
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("OPSPEC_TEST_SEQUENCES", 2))))
+@pytest.mark.parametrize("seed", range(2))
 def test_random_commands_change_nothing_of_the_users_or_of_another_job(tmp_path, seed):
     user = User(tmp_path, seed)
     for _ in range(18):
@@ -196,6 +196,7 @@ def test_a_result_and_a_store_of_the_first_release_are_taken_over(released):
     # Its manifest claims mine.py, which the result no longer needs.
     assert opspec.minimize(work / "a.yaml", work, set={"op": "x * 2"}).confirmed
     assert (work / "mine.py").read_text() == helper and "mine" not in (work / "repro.py").read_text()
+    assert "mine.act" in (work / ".earlier" / "repro.py").read_text()
     with pytest.raises(opspec.OpspecError, match=r"a\.yaml"):
         opspec.minimize(work / "abort.yaml", work)
 

@@ -39,7 +39,9 @@ def command_files(case: Case, mlir: str, lit: bool = False, home: Path | None = 
 
 _CONFIG = """\
 # ruff: noqa: F821
+import atexit
 import os
+import shutil
 import tempfile
 
 import lit.formats
@@ -50,5 +52,6 @@ config.test_format = lit.formats.ShTest()
 config.suffixes = [".mlir"]
 config.excludes = ["minimal.mlir"]
 config.test_exec_root = tempfile.mkdtemp()
+atexit.register(shutil.rmtree, config.test_exec_root, ignore_errors=True)
 config.environment["PATH"] = f"{{os.environ['PATH']}}:{{cache}}/opspec/{target}/tools"
 """

@@ -17,7 +17,10 @@ from opspec.core.messages import (
 )
 from opspec.core.stage import Stage
 
-_FACT = re.compile(r"Mismatched elements|bsolute difference|PCC|(?:shape|dtype)\b.{0,200}(?:expected|match)")
+_FACT = re.compile(
+    r"Mismatched elements|bsolute difference|PCC|(?:shape|dtype)\b.{0,200}(?:expected|match)"
+    r"|(?:aliasing|strides) of |NaN in other"
+)
 _UNSUPPORTED = re.compile(r"legali[sz]e|marked illegal|(?:un|not (?:yet )?)(?:implemented|supported)", re.I)
 # Paths are the machine's, and an instruction is long; the words before or after them make a better quote.
 _UNQUOTABLE = re.compile(

@@ -13,6 +13,7 @@ from opspec.storage.manifest import Manifest, Owner
 DEFAULT_OUT = Path("opspec-out")
 _FILES = ("spec.yaml", "repro.py", "repro_card.py", "minimal.mlir", "minimal.log", "report.md", "compile.sh")
 _UNCONFIRMED = "unconfirmed"  # the inner folder for a result that may not replace a confirmed one
+_EARLIER = ".earlier"  # and that for a copy of a result whose spec is not known
 
 
 def free_folder(wanted: Path, job: str, source: Spec | str) -> Path:
@@ -57,6 +58,8 @@ class ResultFolder:
         folder, aside = self._folder, Folder(self.path / _UNCONFIRMED, self._folder.owner)
         if not finding.confirmed and self._holds_confirmed():
             folder = aside
+        else:
+            self._copy_inherited()
         self.path = folder.path
         contents = {**finding.files, "report.md": markdown.report(finding)}
         try:
@@ -71,6 +74,14 @@ class ResultFolder:
         """A confirmed result stays as it is; the trial store has what the next run needs to go on."""
         if not self._holds_confirmed():
             self._folder.write({**files, "report.md": markdown.INTERRUPTED})
+
+    def _copy_inherited(self) -> None:
+        """The first release did not record a result's spec, so the result to be replaced may be another's."""
+        manifest = Manifest.read(self.path)
+        if manifest.inherited and manifest.confirmed:
+            paths = {name: self.path / name for name in manifest.files | manifest.doubtful}
+            copies = {name: path for name, path in paths.items() if path.is_file()}
+            Folder(self.path / _EARLIER, self._folder.owner).write(copies)
 
     def _holds_confirmed(self) -> bool:
         return Manifest.read(self.path).confirmed and (self.path / "repro.py").is_file()

@@ -90,14 +90,13 @@ def _failure(line: Saved) -> dict[str, Any]:
 
 
 def _is_unchanged(was: Saved, now: Saved) -> bool:
-    if was["verdict"] != now["verdict"]:
-        return False
-    if not failed(was):
-        return (was.get("status") == "compiles") == (now.get("status") == "compiles")
     old, new = _failure(was), _failure(now)
-    if old.get("signature_version") == new.get("signature_version"):
-        return (old.get("signature"), old.get("signal")) == (new.get("signature"), new.get("signal"))
-    return _may_be_same(old, new)
+    if not (failed(was) and failed(now)):
+        compiles = [line.get("status") == "compiles" for line in (was, now)]
+        return was["verdict"] == now["verdict"] and compiles[0] == compiles[1]
+    if old.get("signature_version") != new.get("signature_version"):
+        return _may_be_same(old, new)
+    return (_state(was), old.get("signal")) == (_state(now), new.get("signal"))
 
 
 def _may_be_same(old: dict[str, Any], new: dict[str, Any]) -> bool:

@@ -11,6 +11,7 @@ from opspec.core.spec import Spec
 
 MANIFEST = ".opspec.json"
 _FAR = "@"  # starts a place that is written as a digest
+_ABOVE_ALL_PROJECTS = ("/", "/home", "/Users")
 
 # The first release also recorded helpers and data that it had only found in the folder.
 # Of its records, these alone are surely of files that it wrote.
@@ -35,7 +36,7 @@ def place_of(path: Path, folder: Path) -> str:
     """
     home, folder = path.absolute().parent.resolve(), folder.resolve()
     way = os.path.relpath(home, folder)
-    unrelated = Path.home().resolve().parent.is_relative_to(os.path.commonpath([home, folder]))
+    unrelated = os.path.commonpath([home, folder]) in _ABOVE_ALL_PROJECTS
     return Path(_FAR + digest(way) if unrelated else way, path.name).as_posix()
 
 
@@ -53,7 +54,7 @@ class Owner:
         """`source` is a spec, or any text that names what the job works on, such as a command."""
         if isinstance(source, str):
             return cls(job, source and _FAR + digest(source))
-        content = digest(json.dumps(source.data, sort_keys=True))
+        content = digest(json.dumps(source.data, sort_keys=True, default=str))
         return cls(job, place_of(source.path, folder), source.name.removeprefix(source.path.stem), content)
 
     def has_moved_to(self, other: "Owner", folder: Path) -> bool:

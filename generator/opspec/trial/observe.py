@@ -9,6 +9,7 @@ from opspec.core.script import Script
 from opspec.core.stage import Stage
 from opspec.core.verdict import Verdict
 from opspec.trial.classify import classify
+from opspec.trial.mismatch import reviewed
 from opspec.trial.toolchain import cure
 from opspec.trial.worker import Outcome
 
@@ -25,8 +26,10 @@ NOT_REACHED = "the op did not reach the compiler"
 
 
 def observe(script: Script, outcome: Outcome) -> Observation:
-    failure = classify(outcome, bool(script.tools))
-    obstacle = _obstacle(script, failure, outcome)
+    failure, doubt, bypassed = reviewed(script, outcome, classify(outcome, bool(script.tools)))
+    if bypassed and not failure and not doubt:
+        doubt = f"{NOT_REACHED}: {bypassed}"
+    obstacle = _inconclusive(doubt) if doubt else _obstacle(script, failure, outcome) if failure else None
     return Observation(
         script.ran_on, outcome.seconds, failure, obstacle, script.aside, outcome.output, script.untested
     )
@@ -47,11 +50,8 @@ def _exhausts_the_machine(script: Script, failure: Failure) -> bool:
     return _FULL_DISK in failure.text or (not is_the_compilers and bool(_HOST_MEMORY.search(failure.text)))
 
 
-def _obstacle(script: Script, failure: Failure | None, outcome: Outcome) -> Obstacle | None:
+def _obstacle(script: Script, failure: Failure, outcome: Outcome) -> Obstacle | None:
     facts = outcome.value or {}  # from inside/script.py; a process that died has left none
-    found = facts.get("found")
-    if not failure:
-        return _inconclusive(f"{NOT_REACHED}: {found}") if found else None
     if outcome.limit == "memory":
         return _inconclusive("the trial passed opspec's memory limit; see --memory")
     if failure.signal == "SIGKILL":
@@ -75,8 +75,6 @@ def _obstacle(script: Script, failure: Failure | None, outcome: Outcome) -> Obst
         return _inconclusive(f"{NOT_REACHED}: {failure.headline}")
     if script.tools and failure.stage is not Stage.COMPARE and facts.get("raised"):
         return _inconclusive(f"the script failed in driving the tool: {failure.headline}")
-    if failure.kind.is_mismatch and found:
-        return _inconclusive(found)
     if failure.stage is Stage.COMPARE and not failure.kind.is_mismatch:
         return _inconclusive(f"the results could not be compared: {failure.headline}")
     return None
