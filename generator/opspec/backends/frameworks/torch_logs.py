@@ -51,11 +51,7 @@ def fake_call(excerpt: Excerpt) -> LoggedOp | None:
 
 
 def fx_node(excerpt: Excerpt) -> LoggedOp | None:
-<<<<<<< Updated upstream
     """FX's `While executing %y : ... = call_function[target=torch.sin](args = (%x,), kwargs = {})`."""
-=======
-    """FX's `While executing %gelu : ... = call_function[target=torch._C._nn.gelu](args = (%mul,), kwargs = {})`."""
->>>>>>> Stashed changes
     pattern = (
         r"While executing %.*?(call_function|call_method)\[target=([\w.]+)\]\(args = (.*), kwargs = (.*)\)$"
     )

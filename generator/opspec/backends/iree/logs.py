@@ -18,11 +18,7 @@ def flags(text: str, framework: str) -> LogSettings:
 
 
 def missing_symbol(excerpt: Excerpt) -> LoggedOp | None:
-<<<<<<< Updated upstream
     """The linker misses libm's `tanf`, for a dispatch named after its shape: `..._elementwise_8x100_f32`."""
-=======
-    """The linker misses libm's `tanf`, for a dispatch whose name ends in its shape: `..._elementwise_8x100_f32`."""
->>>>>>> Stashed changes
     found = re.search(
         r"undefined symbol: (\w+)\n(?:>>>.*\n)*?>>>.*_elementwise_([\dxD]+)_([a-z\d]+)", excerpt.ending
     )

@@ -26,15 +26,7 @@ def cut_out(op: Op) -> str | None:
     # A region may use values from around the op too.
     for value in VALUE.findall(op.text):
         if (maker := op.earlier.get(value)) and value not in (*op.results, *_defined_in(op)):
-<<<<<<< Updated upstream
             arguments[value] = maker.type_of(value)
-=======
-            arguments |= {
-                value: type_
-                for result, type_ in zip(maker.results, maker.output_types, strict=False)
-                if result == value
-            }
->>>>>>> Stashed changes
     # Compilers ask that some operands be constants, as the value that a reduction starts from.
     constants = {value: op.earlier[value].text for value in arguments if _is_constant(op.earlier.get(value))}
     if constants.keys() == arguments.keys():

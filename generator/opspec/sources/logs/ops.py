@@ -58,12 +58,9 @@ class Op:
             and "({...}" not in self.text
             and len(self.input_types) >= len(self.operands)
         )
-<<<<<<< Updated upstream
 
     def type_of(self, result: str) -> str:
         return dict(zip(self.results, self.output_types, strict=False)).get(result, "")
-=======
->>>>>>> Stashed changes
 
     def numbers(self, *names: str) -> list[int]:
         """An attribute's integers, whichever way it is printed."""

@@ -72,11 +72,7 @@ def draft(log: Log, verify: Verifier) -> Draft | None:
     op = _best(
         candidates(found, excerpt, forms, result.data["framework"], list(cues.values())), verify, result
     )
-<<<<<<< Updated upstream
     _put_op(result, op, _dtype_named(excerpt.message))
-=======
-    _put_op(result, op, comparison.dtype_compared(excerpt.message))
->>>>>>> Stashed changes
     if settings := cues[target].settings:
         given = settings(whole, result.data["framework"])
         result.data |= {"compile": given.compile | result.data.get("compile", {})} if given.compile else {}
