@@ -10,7 +10,9 @@ from opspec.core.errors import OpspecError, SpecError, Unavailable
 
 if TYPE_CHECKING:
     from opspec.api import (
+        bisect,
         cases,
+        clean,
         doctor,
         draft,
         explain,
@@ -29,8 +31,9 @@ if TYPE_CHECKING:
     from opspec.jobs.run import Result
 
 __all__ = [
-    "Finding", "OpspecError", "Result", "Spec", "SpecError", "Unavailable", "cases", "doctor", "draft",
-    "explain", "fuzz", "generate", "isolate", "load", "minimize", "parse", "run", "script", "validate",
+    "Finding", "OpspecError", "Result", "Spec", "SpecError", "Unavailable", "bisect", "cases", "clean",
+    "doctor", "draft", "explain", "fuzz", "generate", "isolate", "load", "minimize", "parse", "run", "script",
+    "validate",
 ]  # fmt: skip
 
 

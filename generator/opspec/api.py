@@ -10,23 +10,26 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from opspec.backends import scripts
+from opspec.backends import environments, scripts
 from opspec.core.case import bind
 from opspec.core.errors import SpecError
 from opspec.core.progress import Budget
 from opspec.core.sizes import parse_size
 from opspec.core.spec import Spec
 from opspec.experiment.experiment import Experiment
+from opspec.jobs import bisect as _bisect
 from opspec.jobs import doctor as _doctor
 from opspec.jobs import explain as _explain
 from opspec.jobs import isolate as _isolate
 from opspec.jobs import minimize as _minimize
 from opspec.jobs import run as _run
+from opspec.jobs.bisection import Bisection
 from opspec.jobs.draft import draft_from
 from opspec.jobs.findings import Finding
 from opspec.jobs.generate import Generator
 from opspec.jobs.generated import Generated
 from opspec.jobs.run import Result
+from opspec.report.releases import ReleasesReport
 from opspec.report.result_folder import ResultFolder
 from opspec.sources.logs.spec import Draft
 from opspec.sources.specs import files, overrides
@@ -142,9 +145,31 @@ def fuzz(
     )
 
 
-def draft(log: StrPath) -> Draft | None:
+def draft(log: StrPath, *, python: StrPath | None = None) -> Draft | None:
     """None if the log holds no failure."""
-    return draft_from(Path(log))
+    return draft_from(Path(log), _lab(python))
+
+
+def bisect(
+    spec: Spec | StrPath,
+    out: StrPath | None = None,
+    *,
+    package: str | None = None,
+    oldest: str | None = None,
+    newest: str | None = None,
+    force: bool = False,
+    set: Assignments = (),
+    python: StrPath | None = None,
+) -> Bisection:
+    """`oldest` and `newest` are --from and --to."""
+    spec = _spec(spec, set)
+    report = ReleasesReport(spec, None if out is None else Path(out), force, is_changed=bool(set))
+    return report.keep(_bisect.bisect(_lab(python), spec, _bisect.Wanted(package, oldest, newest)))
+
+
+def clean() -> int:
+    """Frees the environments and downloads of `bisect`. Gives the bytes."""
+    return environments.free()[1]
 
 
 def doctor(*, python: StrPath | None = None) -> list[_doctor.Check]:
