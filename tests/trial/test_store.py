@@ -31,3 +31,17 @@ def test_a_newer_or_broken_store_is_refused_and_kept(tmp_path):
         with pytest.raises(OpspecError, match=words):
             Store(tmp_path / name)
         assert (tmp_path / name).read_bytes() == before
+
+
+def test_a_store_needs_no_shared_memory_so_it_works_on_a_network_file_system(tmp_path):
+    """The first release wrote ahead to a log. A killed run left its last trials only there."""
+    old = sqlite3.connect(tmp_path / "old")
+    old.executescript(f"PRAGMA journal_mode = WAL; {VERSION_1}")
+    (tmp_path / "copy").mkdir()
+    for name in ("old", "old-wal"):
+        (tmp_path / "copy" / name).write_bytes((tmp_path / name).read_bytes())
+    old.close()
+    with Store(tmp_path / "copy" / "old") as store:
+        store.put("new", 0, None, {"ran_on": ""})
+        assert store.get("k", 0) and store.get("new", 0)
+        assert [path.name for path in (tmp_path / "copy").iterdir()] == ["old"]

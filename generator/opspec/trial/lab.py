@@ -119,6 +119,10 @@ class Lab:
         outcome = self.machine.run(self._jobs_of(script).query(question, self._jobs_of(beside or script)))
         return Answer(None if outcome.status or not outcome.value else outcome.value["found"], outcome)
 
+    def host(self, script: Script) -> Host:
+        """Where the script's trials run, for a call that should share their server."""
+        return self._jobs_of(script).host
+
     def _jobs_of(self, script: Script) -> ScriptJobs:
         return ScriptJobs(script, str(script.python or self.python), self._helpers.of(script))
 

@@ -47,7 +47,7 @@ class ScriptJobs:
         job = self._run(script.text, "" if builds_anew else script.once, Hooks(script.hooks.before, question))
         return replace(
             job,
-            host=beside._host,
+            host=beside.host,
             preload=beside._preload,
             owner=owner,
             timeout=max(case.timeout, _QUERY_SECONDS),
@@ -63,17 +63,17 @@ class ScriptJobs:
         return replace(self._plain(head, "begin_plain", head=head.source, early=head.early), is_head=True)
 
     def _plain(self, head: Head, function: str, /, **arguments: Any) -> Job:
-        host = replace(self._host, env=(), bare=True)
+        host = replace(self.host, env=(), bare=True)
         owner = f"{head.source}\n\n{head.early}"
         return Job(host, f"script.{function}", arguments, "plain", owner, device=self.script.device)
 
     def _run(self, text: str, once: str, hooks: Hooks) -> Job:
         arguments: dict[str, Any] = {"text": text, "once": once, "files": self._files, "hooks": asdict(hooks)}
         arguments["helper_modules"] = self.helpers.modules
-        return Job(self._host, "script.run", arguments, preload=self._preload)
+        return Job(self.host, "script.run", arguments, preload=self._preload)
 
     @property
-    def _host(self) -> Host:
+    def host(self) -> Host:
         script, edited = (
             self.script,
             max((time for _, time, _ in stamp(self.helpers.source_trees)), default=0),
