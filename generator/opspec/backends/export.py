@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from opspec.backends import locations, scripts
 from opspec.backends.frameworks import Torch, begin
 from opspec.backends.frameworks.base import Form
-from opspec.backends.frameworks.torch_export import write_for_worker
+from opspec.backends.frameworks.torch_export import tensor_names, write_for_worker
 from opspec.backends.registry import target_of
 from opspec.core.case import Case
 from opspec.core.hooks import hook
@@ -17,14 +17,14 @@ from opspec.core.script import Script
 from opspec.core.stage import Stage
 from opspec.core.untraced import Untraced
 from opspec.core.verdict import Verdict
-from opspec.inside import jax_hooks, torch_export
+from opspec.inside import jax_export, torch_export
 from opspec.trial.lab import Lab
 from opspec.trial.observe import NOT_REACHED, observe
 from opspec.trial.remote import Answer
 
 _PROGRESS = re.compile(r"^tracing (\{.*\}|null)\n", re.MULTILINE)  # what the tracer says before each op
 # Code that calls torch_xla itself, as to shard a tensor, needs torch_xla's own tensors.
-_NEEDS_XLA_TENSORS = re.compile(r"torch_xla|torch\.ops\.(?:xla|tt)\b|tt_torch|\bmesh\b")
+_NEEDS_XLA_TENSORS = re.compile(r"torch_xla|torch\.ops\.(?:xla|tt)\b|tt_torch")
 
 
 class Exported(NamedTuple):
@@ -39,10 +39,10 @@ def export(lab: Lab, case: Case) -> Exported | Observation:
     if case.mlir:
         return Exported(case.mlir, [(n, name, "input") for n, name in enumerate(case.names)])
     if case.framework != "torch":
-        script = scripts.export_only(case)
-        answer = scripts.query(lab, script, hook(jax_hooks.exported, names=case.names))
-        return Exported(**answer.value) if answer.value else observe(script, answer.outcome)
-    if _NEEDS_XLA_TENSORS.search(f"{case.call} {case.imports}"):
+        script, names = scripts.export_only(case), [item.name for item in case.inputs if not item.is_dim]
+        answer = scripts.query(lab, script, hook(jax_export.exported, names=names))
+        return _exported(case, answer.value) if answer.value else observe(script, answer.outcome)
+    if case.code_reads_mesh or _NEEDS_XLA_TENSORS.search(f"{case.call} {case.imports}"):
         return _plainly(lab, case)
     if target_of(case).decompositions(case):
         return _with_tracer(lab, case)
@@ -83,11 +83,17 @@ def _with_tracer(lab: Lab, case: Case) -> Exported | Observation:
 
 
 def _tracing_script(case: Case, form: Form) -> Script:
-    framework = begin(replace(case, mesh={}))  # a target that takes a mesh shards the traced graph
+    framework = begin(_unsharded(case))
     assert isinstance(framework, Torch)
     framework.build(form)
     write_for_worker(framework, compiling=case.mode == "compile")
     return framework.script
+
+
+def _unsharded(case: Case) -> Case:
+    """The tracer knows no mesh. A target with decompositions of its own shards the traced graph."""
+    inputs = tuple(replace(item, sharding=None) for item in case.inputs)
+    return replace(case, mesh={}, inputs=inputs, output_sharding=None)
 
 
 def _ask(lab: Lab, script: Script) -> Answer[dict[str, Any]]:
@@ -98,7 +104,7 @@ def _ask(lab: Lab, script: Script) -> Answer[dict[str, Any]]:
         inline_scalars=target.inlines_scalars,
         decompositions=rules.function if rules else None,
     )
-    return scripts.query(lab, script, hook(torch_export.exported, names=case.names))
+    return scripts.query(lab, script, hook(torch_export.exported, names=tensor_names(case)))
 
 
 def _exported(case: Case, found: dict[str, Any]) -> Exported:

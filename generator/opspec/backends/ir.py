@@ -10,6 +10,7 @@ from opspec.core.case import Case
 from opspec.core.errors import OpspecError, Unavailable, suggest
 from opspec.core.observation import Observation
 from opspec.core.stage import Stage
+from opspec.core.ttir import is_ttir
 from opspec.core.verdict import Verdict
 from opspec.trial.lab import Lab
 from opspec.trial.observe import NOT_REACHED
@@ -35,6 +36,9 @@ def maker_of(stage: str) -> Target | None:
 
 def make(lab: Lab, case: Case, stage: str | None = None) -> Ir:
     stage = stage or target_of(case).default_ir_stage
+    if case.mlir and is_ttir(case.mlir):
+        note = "" if stage in ("ttir", "stablehlo") else f"TTIR: the plugin cannot take it to {stage}"
+        return Ir(f"// TTIR, as the spec gives it\n{case.mlir.strip()}\n", note)
     front = "torch_xla" if case.framework == "torch" else "jax"
     exported = export(lab, case)
     if isinstance(exported, Observation):
@@ -49,7 +53,8 @@ def make(lab: Lab, case: Case, stage: str | None = None) -> Ir:
         return Ir(f"{stablehlo}\n{exported.mlir.strip()}\n", f"StableHLO, not {title}: {error}", True)
     maker = _listed(target.versions(lab)) or _versions(lab, front)
     if text:
-        return Ir(f"// {title}, from {maker}\n{text.strip()}\n")
+        traced = f"; {exported.note}" if exported.note else ""
+        return Ir(f"// {title}, from {maker}{traced}\n{text.strip()}\n")
     if seen.failure and seen.failure.stage is Stage.BUILD:
         raise Unavailable(f"{maker} does not start: {seen.failure.headline}")
     why = f"{maker} fails on it before {title} exists" if seen.finding else f"there is no {title} of it"

@@ -14,7 +14,7 @@ SCRIPT_NAMES = {
     "path", "paths", "run", "input_flag", "cache", "execute", "compile_for", "HERE", "Path", "os", "sys",
     "copy", "mock", "shutil", "subprocess", "tempfile", "raise_signal", "find_spec", "torch_xla", "xr",
     "spmd", "placeholder", "tree_leaves", "load_file", "safe_open", "Mesh", "NamedSharding", "Format",
-    "Layout", "xla_client", "_lapack",
+    "Layout", "xla_client", "_lapack", "export", "rules", "op_tracer", "aten", "contextlib", "warnings",
 }  # fmt: skip
 
 

@@ -4,23 +4,28 @@ import re
 from functools import lru_cache
 from typing import Any
 
+from opspec.backends.registry import target_of
 from opspec.core.case import bind
 from opspec.core.spec import Spec
-from opspec.inside import reshape, stablehlo
+from opspec.core.ttir import is_ttir
+from opspec.inside import read_mlir, reshape
 from opspec.trial.lab import Lab
 
 
 def resolve(lab: Lab, spec: Spec) -> Spec:
-    """The spec with StableHLO text as its op, and an input for each argument of main."""
+    """The spec with StableHLO or TTIR text as its op, and an input for each argument of main."""
     if spec.data["framework"] != "mlir":
         return spec
     case = bind(spec)
-    outcome = lab.jaxlib().call(stablehlo.read, text=case.mlir or "", flatten=case.flatten_tuples).outcome
+    outcome = lab.jaxlib().call(read_mlir.read, text=case.mlir or "", flatten=case.flatten_tuples).outcome
     if outcome.status or "error" in outcome.value:
         problem = outcome.output.strip().partition("\n")[0] if outcome.status else outcome.value["error"]
         if re.search(r"'mhlo\.(fusion|copy|bitcast)'", problem):
             problem = "it is optimised HLO; give the dump from before the optimisations"
         raise spec.error(("op", "mlir"), f"cannot read the module: {problem}")
+    if is_ttir(outcome.value["mlir"]) and not (case.command or "ttir" in target_of(case).ir_stages):
+        cure = "set target: tt, or a command such as ttmlir-opt"
+        raise spec.error(("op", "mlir"), f"{case.target} does not take TTIR; {cure}")
     arguments, given = outcome.value["arguments"], spec.data.get("inputs", {})
     if given and len(given) != len(arguments):
         raise spec.error(

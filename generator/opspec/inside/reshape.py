@@ -5,7 +5,7 @@ from typing import Any
 
 from jaxlib.mlir import ir
 
-from .stablehlo import body_of, inline_calls, parsed, run_passes, update_signature
+from .stablehlo import body_of, inline_calls, parsed, printed, run_passes, update_signature, uses
 
 # Nothing infers their result: its sizes follow those of the same value elsewhere in the module.
 _STATED = ("broadcast_in_dim", "reshape", "constant", "iota")
@@ -19,6 +19,8 @@ def reshape(text: str, shapes: list[list[int]]) -> str | None:
     with parsed(text) as module:
         if [argument.type.shape for argument in body_of(module).arguments] == shapes:
             return text
+        if uses(module, "ttir"):  # jaxlib can neither infer nor verify its shapes
+            return None
     sizes: Sizes = {}
     # A bias is broadcast before the convolution that says to which size, so the second pass knows more.
     for _ in range(2):
@@ -31,7 +33,7 @@ def reshape(text: str, shapes: list[list[int]]) -> str | None:
                 _follow(op.operation, sizes)
             update_signature(module)
             if _verifies(module.operation):
-                return str(module)
+                return printed(module)
     return None
 
 

@@ -1,4 +1,4 @@
-"""Reads StableHLO, MHLO and HLO text with MLIR's own parser."""
+"""What the work on MLIR shares: parsing and printing with MLIR's own code, and the function main."""
 
 import contextlib
 import functools
@@ -12,9 +12,12 @@ from jaxlib.mlir.dialects import mhlo, stablehlo
 
 _DTYPES = {"i1": "bool", "bf16": "bfloat16", "f8E4M3FN": "float8_e4m3fn", "f8E5M2": "float8_e5m2"}
 _DTYPES |= {"complex<f32>": "complex64", "complex<f64>": "complex128"}
-_DTYPES |= {f"{s}{bits}": f"{n}{bits}" for s, n in (("i", "int"), ("ui", "uint")) for bits in (8, 16, 32, 64)}
+_INTEGERS = {"i": "int", "si": "int", "ui": "uint"}
+_DTYPES |= {f"{s}{bits}": f"{n}{bits}" for s, n in _INTEGERS.items() for bits in (8, 16, 32, 64)}
 _DTYPES |= {f"f{bits}": f"float{bits}" for bits in (16, 32, 64)}
 _NO_PLACE = re.compile(r' loc\((?:unknown|"-":\d+:\d+)\)')
+# Those of a file in a location: up to site-packages if it is in there, else all of an absolute path's.
+_FOLDERS = re.compile(r'(?<=")(?:[^"\n]*-packages/|/(?:[^"\n]*/)?)(?=[^"\n]*":\d+:\d)')
 
 
 @functools.cache
@@ -23,6 +26,7 @@ def _context() -> Any:
     stablehlo.register_stablehlo_passes()
     context = make_ir_context()
     mhlo.register_mhlo_dialect(context)
+    context.allow_unregistered_dialects = True  # Tenstorrent's
     return context
 
 
@@ -32,9 +36,10 @@ def parsed(text: str | bytes) -> Iterator[Any]:
         yield ir.Module.parse(text)
 
 
-def printed(module: Any) -> str:
-    """With the locations that say something, and so not those that only point into the parsed text."""
-    return _NO_PLACE.sub("", module.operation.get_asm(enable_debug_info=True, use_local_scope=True)) + "\n"
+def printed(module: Any, elsewhere: str = "") -> str:
+    """With the locations that name a module or a line. `elsewhere` is put in place of the others."""
+    text = module.operation.get_asm(enable_debug_info=True, use_local_scope=True)
+    return _FOLDERS.sub("", _NO_PLACE.sub(lambda _: elsewhere, text)).rstrip() + "\n"
 
 
 def run_passes(module: Any, pipeline: str) -> None:
@@ -91,6 +96,17 @@ def describe(module: Any) -> dict[str, Any]:
     return {"mlir": printed(module), "arguments": [(t.shape, _DTYPES[str(t.element_type)]) for t in types]}
 
 
+def ops_in(module: Any) -> list[Any]:
+    """At any depth."""
+    found: list[Any] = []
+    module.operation.walk(lambda op: found.append(op) or ir.WalkResult.ADVANCE)  # type: ignore[func-returns-value]
+    return found
+
+
+def uses(module: Any, dialect: str) -> bool:
+    return any(op.name.startswith(f"{dialect}.") for op in ops_in(module))
+
+
 def from_hlo(text: str) -> str:
     from jax.extend.mlir import hlo_to_stablehlo
     from jaxlib import _jax
@@ -101,48 +117,3 @@ def from_hlo(text: str) -> str:
         hlo_module_from_text = _jax.hlo_module_from_text
     with parsed(hlo_to_stablehlo(hlo_module_from_text(text).as_serialized_hlo_module_proto())) as module:
         return str(module)
-
-
-def read(text: str, flatten: bool) -> dict[str, Any]:
-    """StableHLO with a function main, and that function's arguments; or an error."""
-    try:
-        is_hlo = any(line.startswith(("HloModule", "ENTRY")) for line in map(str.lstrip, text.splitlines()))
-        with parsed(from_hlo(text) if is_hlo else text) as module:
-            if len(functions(module)) == 1:
-                functions(module)[0].attributes["sym_name"] = ir.StringAttr.get("main")
-            if not any(op.attributes["sym_name"].value == "main" for op in functions(module)):
-                raise ValueError("it has no function main")
-            if flatten:
-                run_passes(
-                    module, "stablehlo-legalize-to-hlo,expand-hlo-tuples{entry-function=main},canonicalize"
-                )
-            if _uses(module, "mhlo."):
-                run_passes(module, "hlo-legalize-to-stablehlo")
-            return describe(module)
-    except (ir.MLIRError, ValueError, RuntimeError) as error:
-        return {"error": " ".join(str(error).split())[:600]}
-
-
-def _uses(module: Any, dialect: str) -> bool:
-    names: list[str] = []
-    module.operation.walk(lambda op: names.append(op.name) or ir.WalkResult.ADVANCE)  # type: ignore[func-returns-value]
-    return any(name.startswith(dialect) for name in names)
-
-
-def mark_arguments(text: str, roles: list[tuple[int, str, str]]) -> dict[str, Any]:
-    """Says which arguments are parameters, and names them, with the custom call that tt-xla uses."""
-    with parsed(text) as module:
-        block = body_of(module)
-        with ir.InsertionPoint.at_block_begin(block):
-            for place, name, role in sorted(roles):
-                argument = block.arguments[place]
-                users = [(use.owner, use.operand_number) for use in argument.uses]
-                mark = stablehlo.CustomCallOp([argument.type], [argument], "tt.mark_argument")
-                marks = {
-                    "ttcore.argument_type": ir.StringAttr.get(role),
-                    "ttir.name": ir.StringAttr.get(name),
-                }
-                mark.attributes["mhlo.frontend_attributes"] = ir.DictAttr.get(marks)
-                for user, operand in users:
-                    user.operands[operand] = mark.result
-        return describe(module)

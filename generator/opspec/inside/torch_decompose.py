@@ -18,7 +18,7 @@ Rules = dict[Any, Callable[..., Any]]
 _KEPT = (aten.einsum.default, aten.dot.default, aten.sum.default, aten.sum.out, aten.detach.default)
 # And it decomposes these too: the resizes by rules of its own, the rest by torch's.
 _ALSO_DECOMPOSED = """
-    norm native_group_norm native_layer_norm _log_softmax addmm split split_with_sizes masked_fill
+    norm native_group_norm native_layer_norm _log_softmax addmm masked_fill
     slice_scatter grid_sampler_2d _adaptive_avg_pool2d upsample_nearest1d upsample_nearest2d
     upsample_nearest3d upsample_linear1d upsample_bilinear2d upsample_trilinear3d
 """
@@ -41,6 +41,8 @@ def _rules() -> tuple[Rules, str]:
         rules |= get_decompositions([getattr(aten, name) for name in _ALSO_DECOMPOSED.split()])
         rules[aten.matmul.default] = _matmul_keeping_batches
         whose = "torch's Core ATen decompositions, as tt-xla is not installed"
+    # torch_xla lowers a view as a slice or a transpose. Decomposed, it would be strides, which it lacks.
+    rules = {op: rule for op, rule in rules.items() if not getattr(op, "is_view", False)}
     return rules | {aten.slice.Tensor: _slice_within_bounds}, whose
 
 

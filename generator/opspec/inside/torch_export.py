@@ -2,12 +2,10 @@
 
 import contextlib
 import json
-import linecache
 import os
 import pkgutil
 import re
 import sys
-import sysconfig
 import traceback
 from collections.abc import Iterable, Iterator
 from types import FrameType
@@ -17,13 +15,9 @@ import torch
 import torch_xla
 from torch.utils._pytree import tree_leaves
 
+from . import places
 from .torch_tracer import NoLoweringError, Tracer
 
-_NOT_THE_USERS = (
-    os.path.dirname(torch.__file__) + os.sep,
-    os.path.dirname(__file__),
-    sysconfig.get_path("stdlib"),
-)
 # With XLA_HLO_DEBUG torch_xla prints locations in a form that does not parse: "place3.1/aten__exp"(#loc5).
 _LOCATION = re.compile(
     r'(?<=[>})\w]) (?:"(?:place(\d+))?[^"\n]*"(?:\(#loc\d*\))?|\[unknown\]|#loc\d*)(?=[,)]|$)', re.M
@@ -50,7 +44,9 @@ class Export:
         self.places: list[dict[str, Any]] = []
         self._paths: dict[int, str] = {}
 
-    def trace(self, call: Any, names: list[str], compiling: bool, autograd: bool) -> tuple[list[Any], str]:
+    def trace(
+        self, call: Any, names: dict[str, str], compiling: bool, autograd: bool
+    ) -> tuple[list[Any], str]:
         """Runs `call`, and gives the graph's results and its text."""
         op = self.variables.get("op")
         modules = op.named_modules() if isinstance(op, torch.nn.Module) else ()
@@ -93,43 +89,31 @@ class Export:
 
     def _place(self, op: str, frames: Iterable[tuple[FrameType, int]]) -> dict[str, Any]:
         """The innermost module and line of the user's, from frames that go outwards."""
-        module = file = line = None
+        module, file, line = None, None, 0
         for frame, number in frames:
             name = frame.f_code.co_filename
             if module is None and frame.f_code.co_name == "_call_impl":
                 module = self._paths.get(id(frame.f_locals.get("self")))
-            if file is None and _is_the_users(name):
+            if file is None and places.is_the_users(name):
                 file, line = name, number
             if file and module is not None:
                 break
-        statement = linecache.getline(file, line or 0).strip() if file else ""
-        source = f"{_short(file)}:{line}" if file and file != self.variables["__file__"] else None
-        return {"op": op, "module_path": module or None, "source": source, "statement": statement}
-
-
-def _is_the_users(file: str) -> bool:
-    """A library of models counts, and its folder may lie inside the standard library's."""
-    return not file.startswith(_NOT_THE_USERS[: 2 if "-packages" in file else 3]) and file[0] != "<"
-
-
-def _short(file: str) -> str:
-    """With no folder of this machine."""
-    return file.rpartition("-packages/")[2] if "-packages/" in file else os.path.basename(file)
+        return places.place(op, module, file, line, self.variables["__file__"])
 
 
 def _say(place: dict[str, Any] | None) -> None:
     print("tracing", json.dumps(place), flush=True)
 
 
-def _named(variables: dict[str, Any], names: list[str]) -> list[tuple[str, str, Any]]:
-    named = [(name, "input", variables[name]) for name in names if torch.is_tensor(variables[name])]
+def _named(variables: dict[str, Any], names: dict[str, str]) -> list[tuple[str, str, Any]]:
+    named = [(name, "input", variables[variable]) for name, variable in names.items()]
     if isinstance(op := variables.get("op"), torch.nn.Module):
         named += [(name, "parameter", tensor) for name, tensor in op.named_parameters()]
         named += [(name, "constant", tensor) for name, tensor in op.named_buffers()]
     return named
 
 
-def exported(variables: dict[str, Any], names: list[str]) -> dict[str, Any]:
+def exported(variables: dict[str, Any], names: dict[str, str]) -> dict[str, Any]:
     """The arguments stand in graph order. An op's location is `loc("3")`, for the place of that number."""
     export: Export = variables["export"]
     tracer, named = export.tracer, _named(variables, names)
@@ -148,5 +132,4 @@ def exported(variables: dict[str, Any], names: list[str]) -> dict[str, Any]:
         "places": export.places,
         "rules": export.whose_rules,
         "replaced": sorted(tracer.replaced) if tracer else [],
-        "reads_values": bool(tracer and tracer.read),
     }

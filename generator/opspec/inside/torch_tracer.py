@@ -53,9 +53,25 @@ def grouped_mm_by_masks(rows: Any, weights: Any, offs: Any = None, bias: Any = N
     return torch.where(own[..., None], rows @ weights, 0).sum(0)
 
 
+def index_put_by_where(x: Any, indices: Any, values: Any, accumulate: bool = False) -> Any:
+    """`x[mask] = 0`, without asking where the mask is set."""
+    *skipped, mask = indices
+    is_mask = mask is not None and mask.dtype == torch.bool and all(index is None for index in skipped)
+    rest = x.dim() - len(skipped) - mask.dim() if is_mask else 0
+    if not is_mask or accumulate or values.shape[: max(values.dim() - rest, 0)].numel() != 1:
+        return NotImplemented
+    return torch.where(mask[(..., *[None] * rest)], values.to(x.dtype), x).view(x.shape)
+
+
+def in_place(rule: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda x, *rest: new if (new := rule(x, *rest)) is NotImplemented else x.copy_(new)
+
+
 # Common in models, and neither torch_xla nor torch has a rule for them that works here.
 OWN_RULES: dict[str, Callable[..., Any]] = {
     "aten::unfold": unfold_by_index,
+    "aten::index_put": index_put_by_where,
+    "aten::index_put_": in_place(index_put_by_where),
     "aten::histc": histc_by_comparison,
     "aten::_grouped_mm": grouped_mm_by_masks,
     "transformers::grouped_mm_fallback": grouped_mm_by_masks,

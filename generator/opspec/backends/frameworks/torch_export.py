@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from opspec.backends.frameworks.base import Form
+from opspec.core.case import Case
 from opspec.core.source import call, literal
 from opspec.core.stage import Stage
 
@@ -24,11 +25,7 @@ def write(torch: "Torch", form: Form) -> None:
     """Sets `mlir` and `results`; if real, also `arguments`."""
     torch.start_xla("CPU")
     torch.define_tensors()
-    lines = (
-        _with_own_tracer(torch)
-        if getattr(torch.case, "decomposes", False) and form == "real"
-        else _plain(torch, form)
-    )
+    lines = _with_own_tracer(torch) if torch.case.decomposes and form == "real" else _plain(torch, form)
     lines.append("mlir = xm.get_stablehlo(results)")
     if form == "real":
         lines.append("_, arguments = torch_xla._XLAC._get_tensors_xla_device_data_node(results)")
@@ -42,11 +39,16 @@ def write_for_worker(torch: "Torch", compiling: bool) -> None:
     traced = call(
         "export.trace",
         f"lambda: {call(torch.function, *torch.arguments)}",
-        literal(torch.case.names),
+        literal(tensor_names(torch.case)),
         compiling=literal(compiling),
         autograd=literal(_uses_autograd(torch)),
     )
     torch.script.stage(Stage.TRACE, *torch.run(f"results, mlir = {traced}"))
+
+
+def tensor_names(case: Case) -> dict[str, str]:
+    """For each input that is a tensor, the variable that holds it."""
+    return {item.name: item.variable for item in case.inputs if not item.is_scalar}
 
 
 def _plain(torch: "Torch", form: Form) -> list[str]:
@@ -65,7 +67,7 @@ def _with_own_tracer(torch: "Torch") -> list[str]:
     run = torch.run(f"results = tensors({call(torch.function, *torch.arguments)})")
     return [
         "op_tracer = Tracer()",
-        *(f"op_tracer.add_argument({name})" for name in torch.case.names),
+        *(f"op_tracer.add_argument({variable})" for variable in tensor_names(torch.case).values()),
         f"with op_tracer.tracing(autograd={_uses_autograd(torch)}):",
         *(f"    {line}" for line in run),
         "results = op_tracer.results(results)",

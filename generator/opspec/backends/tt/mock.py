@@ -1,17 +1,25 @@
 """The script that stands in for a card: the real plugin, on a mock."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
+from opspec.backends.tt import boards, wormhole
 from opspec.backends.tt.options import text_options
 from opspec.core.case import Case
 from opspec.core.script import Device, Script
 from opspec.core.source import literal, long_string
 from opspec.core.stage import Stage
 
-_NO_CARD = "no card was used, so numerics, hangs and crashes on the device could not show"
+NO_CARD = "no card was used, so numerics, hangs and crashes on the device could not show"
 MODES = ("card", "mock", "compile-only")
 PLUGIN = ("jax==0.7.1", "jax-tt-plugin==0.1.3")
+CARD = Device(
+    "tt",
+    visible="TT_VISIBLE_DEVICES",
+    stuck="potential hang detected|device is unrecoverable|Timed out while waiting for active ethernet core",
+)
 
 DEBUG = """\
 # For a full log:
@@ -19,74 +27,96 @@ DEBUG = """\
 """
 _FIND_PLUGIN = """\
 # Where this Python has no Tenstorrent plugin, go on in the one that `opspec setup tt` installed.
-if not any(find_spec(name) for name in ("pjrt_plugin_tt", "jax_plugins")):
-    cache = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-    python = Path(cache, "opspec/tt/bin/python")
+cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+if not (find_spec("pjrt_plugin_tt") or (find_spec("jax_plugins") and find_spec("jax_plugins.libtt"))):
+    python = cache / "opspec/tt/bin/python"
     if Path(sys.prefix) != python.parents[1]:
-        os.execv(python, [python, *sys.argv])
+        os.execv(python, [python, *sys.argv])\
 """
-# One Blackhole p150, as tt-umd describes a cluster. The mock does not open a Wormhole.
-MOCK_CARD = '''\
-# A mock card: the compiler and the host runtime are real, but no kernel runs and results are zeros.
+_MOCK = '''\
+# A mock {name}: the compiler and the host runtime are real, but no kernel runs and results mean nothing.
 scratch = tempfile.TemporaryDirectory()
 Path(scratch.name, "card.yaml").write_text("""
-arch: {0: blackhole}
-chips: {}
-chip_unique_ids: {0: 1}
-ethernet_connections: []
-chips_with_mmio: [{0: 0}]
-harvesting:
-  0: {noc_translation: true, harvest_mask: 192, dram_harvesting_mask: 0,
-      eth_harvesting_mask: 288, pcie_harvesting_mask: 2, l2cpu_harvesting_mask: 0}
-boards: [[{board_id: 4398046511104}, {board_type: p150}, {chips: [0]}]]
+{descriptor}
 """)
-os.environ["TT_METAL_MOCK_CLUSTER_DESC_PATH"] = f"{scratch.name}/card.yaml"
+os.environ["TT_METAL_MOCK_CLUSTER_DESC_PATH"] = f"{{scratch.name}}/card.yaml"
 for name in ("TMPDIR", "TT_METAL_CACHE", "TT_METAL_LOGS_PATH"):
-    os.environ[name] = scratch.name\
+    os.environ[name] = scratch.name
+for name in ("TT_VISIBLE_DEVICES", "TT_METAL_VISIBLE_DEVICES", "TT_MESH_GRAPH_DESC_PATH"):
+    os.environ.pop(name, None)  # they speak of real cards\
 '''
+_ENV = {
+    "JAX_PLATFORMS": "tt",
+    "JAX_ENABLE_X64": "1",
+    "TT_METAL_INSPECTOR": "0",
+    "TT_METAL_INSPECTOR_RPC": "0",
+}
 
 
-def stand_in(
-    case: Case, mlir: str, arguments: list[tuple[list[int], str]], mode: str, python: Path
-) -> Script:
-    """Hands the case's StableHLO to the real plugin, on a mock card."""
-    env = {
-        "JAX_PLATFORMS": "tt",
-        "JAX_ENABLE_X64": "1",
-        "TT_METAL_INSPECTOR": "0",
-        "TT_METAL_INSPECTOR_RPC": "0",
-    }
+class Module(NamedTuple):
+    """StableHLO as the plugin takes it."""
+
+    mlir: str
+    arguments: list[tuple[list[int], str]]  # the shape and the dtype of each
+    chips: int  # that its mesh spans
+
+
+def opening(case: Case, python: Path) -> Script:
+    """The start of the script, which opens the case's board. It takes seconds, so specs share it."""
+    name = case.board or boards.DEFAULT
     # Only the StableHLO of the op is left, so none of the spec's imports are needed.
-    script = Script(replace(case, framework="jax", imports=(), inputs=()), env=env | dict(case.env))
-    script.ran_on, script.requires, script.python, script.private_tmp = (
-        f"tt:{mode}",
-        list(PLUGIN),
-        python,
-        True,
-    )
-    script.untested, script.allocates = _NO_CARD, False
-    script.shared_as = "tt"  # the plugin takes seconds to start
-    if case.torch_options:
-        script.aside = "torch_options were not applied, since torch.compile runs only with a card"
-    script.preamble = _FIND_PLUGIN.strip()
-    script.setup += [DEBUG, MOCK_CARD, 'device = jax.devices("tt")[0]']
-    script.add(f"mlir = {long_string(chr(10) + mlir.strip() + chr(10))}")
-    script.stage(
-        Stage.COMPILE,
-        "options = xla_client.CompileOptions()",
-        f"options.env_option_overrides = {literal(list(text_options(case).items()))}" if case.options else "",
-        "compiled = device.client.compile_and_load(mlir, xla_client.DeviceList((device,)), options)",
-    )
-    if mode == "mock":
-        script.stage(
-            Stage.RUN,
-            "arguments = [",
-            *(f"    np.zeros({literal(tuple(shape))}, jnp.{dtype})," for shape, dtype in arguments),
-            "]",
-            "results = jax.block_until_ready(compiled.execute(jax.device_put(arguments, device)))",
-        )
-    script.add('print("No failure without a card. Numerics, hangs and crashes show only on one.")')
+    bare = replace(case, framework="jax", imports=(), inputs=(), calls=())
+    script = Script(bare, env=_ENV | dict(case.env), requires=list(PLUGIN), python=python)
+    script.untested, script.allocates, script.shared_as = NO_CARD, False, f"tt {name}"
+    script.preamble = _FIND_PLUGIN
+    script.setup += [DEBUG, _MOCK.format(name=name, descriptor=boards.descriptor(boards.BOARDS[name]))]
+    if boards.BOARDS[name].is_wormhole:
+        script.use("ctypes", "import ctypes")
+        script.setup.append(wormhole.ADD_TO_PLUGIN)
+    script.setup.append('devices = jax.devices("tt")')
     return script
 
 
-CARD = Device("tt", visible="TT_VISIBLE_DEVICES", stuck=r"potential hang detected|device is unrecoverable")
+def finish(script: Script, modules: Sequence[Module], run: bool) -> None:
+    """Hands the plugin each module: one for each call that has a graph of its own."""
+    suffixes = [""] if len(modules) == 1 else [f"_{n + 1}" for n in range(len(modules))]
+    for module, suffix in zip(modules, suffixes, strict=True):
+        script.add(f"mlir{suffix} = {long_string(chr(10) + module.mlir.strip() + chr(10))}")
+    chips = modules[0].chips
+    compiles = (
+        f"compiled{n} = devices[0].client.compile_and_load(mlir{n}, chips, options)" for n in suffixes
+    )
+    script.stage(
+        Stage.COMPILE,
+        f"chips = xla_client.DeviceList(tuple(devices[:{chips}]))",
+        *_options(script.case, chips),
+        *compiles,
+    )
+    if run:
+        script.stage(
+            Stage.RUN, *(line for pair in zip(modules, suffixes, strict=True) for line in _run(*pair))
+        )
+    script.add('print("No failure without a card. Numerics, hangs and crashes show only on one.")')
+
+
+def _options(case: Case, chips: int) -> list[str]:
+    lines = ["options = xla_client.CompileOptions()"]
+    if case.options:
+        lines.append(f"options.env_option_overrides = {literal(list(text_options(case).items()))}")
+    if chips > 1:
+        lines += [
+            f"options.num_partitions = {chips}",
+            "build = options.executable_build_options",
+            "build.use_spmd_partitioning = build.use_shardy_partitioner = True",
+            f"build.device_assignment = xla_client.DeviceAssignment.create(np.arange({chips})[None])",
+        ]
+    return lines
+
+
+def _run(module: Module, suffix: str) -> list[str]:
+    return [
+        "arguments = [",
+        *(f"    np.zeros({literal(tuple(shape))}, jnp.{dtype})," for shape, dtype in module.arguments),
+        "]",
+        f"results = jax.block_until_ready(compiled{suffix}.execute(jax.device_put(arguments, devices[0])))",
+    ]

@@ -1,8 +1,8 @@
 """Tenstorrent's tt-xla: the script for a card, and its stand-in for a machine without one."""
 
+import contextlib
 import sys
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -10,18 +10,19 @@ from opspec.backends.frameworks import Framework
 from opspec.backends.inquiry import Diagnosis, Inquiry
 from opspec.backends.install import uv
 from opspec.backends.target import Problem, Target, as_text
-from opspec.backends.tt import card, logs, site
+from opspec.backends.tt import boards, card, cardless, logs, outcomes, ttir, wormhole
 from opspec.backends.tt.explain import explain
 from opspec.backends.tt.mock import MODES, PLUGIN
 from opspec.backends.tt.options import OPTIONS
+from opspec.backends.tt.site import site
 from opspec.core.case import Case
-from opspec.core.errors import suggest
-from opspec.core.failure import Kind
+from opspec.core.errors import Unavailable, suggest
 from opspec.core.hooks import Hook, hook
 from opspec.core.observation import Observation
 from opspec.core.script import Script
 from opspec.core.spec import Key
 from opspec.core.stage import Stage
+from opspec.core.ttir import is_ttir
 from opspec.inside import torch_decompose
 from opspec.trial.lab import Lab
 from opspec.trial.worker import Outcome
@@ -32,7 +33,7 @@ class Tenstorrent(Target):
     distributions = ("pjrt-plugin-tt", "jax-tt-plugin")
     pins = (*PLUGIN, "jaxlib==0.7.1")
     setup_note = "jax-tt-plugin is a third party's patched build of tt-xla. It runs without a card."
-    boards = ("p150",)
+    boards = tuple(boards.BOARDS)
     ir_stages: ClassVar = {"ttir": "TTIR", "ttnn": "TTNN"}
     default_ir_stage = "ttir"
     log_cues = logs.CUES
@@ -40,26 +41,31 @@ class Tenstorrent(Target):
     def install(self, folder: Path) -> None:
         uv("venv", "--python", sys.executable, folder)
         uv("pip", "install", "--python", folder / "bin" / "python", "--compile-bytecode", *self.pins)
+        with contextlib.suppress(Unavailable):  # Blackhole works without; a run on Wormhole tries again
+            wormhole.fetch()
 
     def stand_in(self, lab: Lab, case: Case, until: Stage | None = None) -> Script | Observation | None:
-        where = site.site(lab, case)
-        return None if where.mode == "card" else site.stand_in(lab, case, where, until)
+        if is_ttir(case.mlir):
+            ttir.require_program()
+            return None
+        where = site(lab, case)
+        return None if where.mode == "card" else cardless.stand_in(lab, case, where, until)
 
     def decompositions(self, case: Case) -> Hook[str] | None:
         return hook(torch_decompose.like_tt_xla) if self.uses_torch_compile(case) else None
 
     def observe(self, script: Script, outcome: Outcome) -> Observation:
-        seen = super().observe(script, outcome)
-        failure = seen.finding
-        if not (script.untested and failure and failure.stage is Stage.RUN):
-            return seen
-        if failure.kind not in (Kind.SIGNAL, Kind.TIMEOUT) or "TT_" in failure.text:
-            return seen
-        aside = f"the mock card ended in {failure.signal or 'a timeout'}, which is no finding"
-        return replace(seen, failure=None, aside="; ".join(filter(None, [seen.aside, aside])))
+        return outcomes.excusing_the_mock(script, super().observe(script, outcomes.without_teardown(outcome)))
+
+    def compares(self, case: Case) -> bool:
+        return not is_ttir(case.mlir)
+
+    def command_line(self, case: Case, home: Path | None = None) -> list[str] | None:
+        words = [word.replace("{mlir}", "minimal.mlir") for word in ttir.command(case)]
+        return words if is_ttir(case.mlir) else None
 
     def ir(self, lab: Lab, case: Case, stage: str) -> tuple[str | None, Observation]:
-        stages, seen = site.stages(lab, case, through_ttnn=stage == "ttnn")
+        stages, seen = cardless.stages(lab, case, through_ttnn=stage == "ttnn")
         return stages.get(stage), seen
 
     def explain(self, inquiry: Inquiry) -> Diagnosis:
@@ -87,4 +93,4 @@ class Tenstorrent(Target):
                 yield Problem(key, f"tt-xla aborts on {value!r}; {suggest(value, OPTIONS[name])}")
 
     def write(self, framework: Framework) -> None:
-        card.write(framework)
+        (ttir if is_ttir(framework.case.mlir) else card).write(framework)
