@@ -31,7 +31,7 @@ def failing_spec(folder, name, op="mine.act(x)"):
     (folder / "mine.py").write_text(f"def act(x):\n    return x + {len(folder.name)}\n")
     np.save(folder / "x.npy", np.ones(1, "float32"))
     inputs = {"x": {"shape": [1], "values": {"file": "x.npy"}}}
-    return write_spec(folder, name, op=op, reference="-x", inputs=inputs)
+    return write_spec(folder, name, description=f"{folder.name} {name}", op=op, reference="-x", inputs=inputs)
 
 
 class User:
