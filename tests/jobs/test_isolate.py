@@ -61,7 +61,7 @@ def test_a_layer_is_written_as_its_constructor(tmp_path):
 def test_two_ops_that_fail_only_together(tmp_path):
     target = compiler(tmp_path, "'stablehlo.sine' in text and 'stablehlo.cosine' in text and fail('fused')")
     found = isolate(tmp_path, "lambda y: y.sin().cos()", target=target)
-    assert found.spec.get("op", "call") == "h1 = x.sin()\nh1.cos()"
+    assert found.spec.get("op", "call") == "x.sin().cos()"
     assert found.trials <= 25
 
 
@@ -77,7 +77,7 @@ def test_values_that_the_failure_needs_are_saved_beside_it(tmp_path):
     found = opspec.isolate(spec, tmp_path / "out")
     assert found.spec.get("op", "call") == "ops.odd(x)"
     assert opspec.run(tmp_path / "out" / "spec.yaml").verdict == "reproduced"
-    assert list((tmp_path / "out").glob("*.pt"))
+    assert list((tmp_path / "out").glob("*.npy"))
 
 
 def test_wrong_values_that_the_models_rounding_hides(tmp_path):
@@ -95,10 +95,10 @@ def test_it_says_so_if_nothing_smaller_fails(tmp_path):
     assert "Nothing smaller fails" in opspec.isolate(spec, tmp_path / "out").notes[0]
 
 
-def test_a_jax_program_is_reduced_as_stablehlo(tmp_path):
+def test_a_jax_program_stays_jax_code(tmp_path):
     need("iree")
     call = "h = jax.nn.relu(x @ w)\njax.nn.softmax(jnp.abs(jnp.fft.rfft(h)))"
     spec = write_spec(tmp_path, op=call, inputs={"x": [4, 16], "w": [16, 100]}, target="iree")
     found = opspec.isolate(spec, tmp_path / "out")
-    assert found.spec.get("op", "mlir").count("stablehlo.") == 1 and shapes(found) == [[4, 100]]
-    assert shapes(opspec.minimize(tmp_path / "out" / "spec.yaml", tmp_path / "small")) == [[1, 3]]
+    assert found.spec.get("op", "call") == "jnp.fft.rfft(x)" and shapes(found) == [[4, 100]]
+    assert shapes(opspec.minimize(tmp_path / "out" / "spec.yaml", tmp_path / "small")) == [[3]]

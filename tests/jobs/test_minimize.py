@@ -18,7 +18,7 @@ def minimize(tmp_path, bug, rule=False, **keys):
             "GroupNorm(32, 512)",
             [1, 512, 16, 16],
             "max(map(max, shapes)) >= 100",
-            ("GroupNorm(1, 100)", [1, 100, 1, 1]),
+            ("GroupNorm(1, 100)", [1, 100]),
         ),
         (
             "Conv2d(960, 320, 3, groups=32)",
@@ -52,7 +52,10 @@ def test_cases_stay_valid(tmp_path, keys, smallest):
 
 def test_an_unsupported_op_is_tried_at_its_floor_first(tmp_path):
     found = minimize(tmp_path, "fail('the bug: failed to legalize')", inputs={"x": [8, 64, 32, 32]})
-    assert (shapes(found), found.trials) == ([[1, 1, 1, 1]], 3)  # the start, the floor, the confirmation
+    assert (shapes(found), found.trials) == (
+        [[]],
+        4,
+    )  # the start, the floor, its lowest rank, the confirmation
 
 
 def test_what_does_not_matter_is_dropped(tmp_path):
@@ -126,7 +129,7 @@ def test_a_result_takes_its_files_along(tmp_path):
         tmp_path, op="mine.clip(x)", reference="x", inputs=inputs, expect={"mismatch": "values"}
     )
     found = opspec.minimize(spec, tmp_path / "out")
-    assert shapes(found) == [[2, 1]]
+    assert found.spec.get("inputs", "x") == {"shape": [], "values": {"literal": 30.0}}
     (tmp_path / "mine.py").unlink()
     (tmp_path / "data" / "x.npy").unlink()
     assert opspec.run(tmp_path / "out" / "spec.yaml").verdict == "reproduced"

@@ -28,7 +28,7 @@ SMALLEST = {
     "xla_roll_empty": 0,
     "xla_slice_window": 1,
 }
-EXACTLY = {"xla_cummax_segfault": [[1, 272]], "xla_roll_empty": [[1, 0, 1]]}
+EXACTLY = {"xla_cummax_segfault": [[272]], "xla_roll_empty": [[0]]}
 
 
 @pytest.mark.parametrize("name", SMALLEST)
@@ -70,14 +70,14 @@ def test_the_rest_of_the_corpus_gets_its_verdicts(target, monkeypatch):
 
 def test_a_near_miss(tmp_path):
     spec = opspec.load(SPECS / "xla_cummax_ret_check.yaml").edit({("inputs", "x", "shape"): [8, 16]})
-    assert shapes(opspec.minimize(spec, tmp_path)) == [[1, 17]]
+    assert shapes(opspec.minimize(spec, tmp_path)) == [[17]]
 
 
 def test_fuzzing_tells_two_bugs_apart(tmp_path):
     spec = opspec.load(SPECS / "xla_cummax_ret_check.yaml")
     spec = spec.edit({("inputs", "x", "shape"): [8, 16], ("expect",): "pass"})
     campaign = opspec.fuzz([spec], tmp_path, budget=100)
-    assert sorted(map(shapes, campaign.findings)) == [[[1, 17]], [[1, 272]]]
+    assert sorted(map(shapes, campaign.findings)) == [[[17]], [[272]]]
     assert campaign.exit_code == 1
     assert [opspec.run(finding.out / "spec.yaml").verdict for finding in campaign.findings] == [
         "reproduced"

@@ -78,7 +78,7 @@ class Console:
             f"{click.style(failure.headline[:300], bold=True)}  ({result.ran_on}, {same})",
             *(f"  {line}" for line in finding.spec.op_text.splitlines()),
             f"  {inputs_of(finding.spec)[:400]}",
-            *([f"  in the module {finding.module_path}"] if finding.module_path else []),
+            *([f"  {finding.origin}"] if any(finding.origin) else []),
             f"  {finding.elements} elements; no smaller case found in {finding.trials} trials",
             f"  {result.seconds:.1f} s; {state}",
             *(f"  {sentence}" for sentence in (*finding.insight.sentences(), *finding.notes)),

@@ -17,10 +17,10 @@ if TYPE_CHECKING:
 DEFAULT_OUT = Path("opspec-out")
 
 
-def one_spec(path: Path, console: Console) -> "Spec":
+def one_spec(path: Path, console: Console, overrides: options.Overrides = ()) -> "Spec":
     from opspec.sources.specs.load import load_file, only_spec
 
-    loaded = load_file(path)
+    loaded = load_file(path, overrides=overrides)
     for warning in loaded.warnings:
         console.warn(warning)
     return only_spec(loaded)
@@ -47,6 +47,7 @@ def show(found: "Finding | Result", console: Console) -> int:
     help="More trials that Hypothesis may draw below the best case.",
 )
 @click.option("--rule", is_flag=True, help="Spend more trials on a rule for which shapes fail.")
+@options.overrides
 @options.force
 @options.console
 @options.lab
@@ -56,6 +57,7 @@ def minimize(
     budget: str | None,
     explore: int,
     rule: bool,
+    overrides: options.Overrides,
     force: bool,
     console: Console,
     open_lab: OpenLab,
@@ -63,10 +65,10 @@ def minimize(
     """Find the smallest case with the same failure."""
     from opspec.core.progress import Budget
     from opspec.jobs.minimize import minimize
-    from opspec.report.result_folder import ResultFolder
+    from opspec.report.result_folder import ResultFolder, default_out
 
-    spec = one_spec(path, console)
-    out, limit = out or DEFAULT_OUT / spec.name, Budget.parse(budget) if budget else None
+    spec = one_spec(path, console, overrides)
+    out, limit = out or default_out(spec.name, "minimize", spec), Budget.parse(budget) if budget else None
     try:
         with open_lab() as lab:
             return show(
@@ -74,25 +76,38 @@ def minimize(
             )
     except KeyboardInterrupt:
         if (out / "spec.yaml").is_file():
-            console.say(f"The best case so far is kept; the same command goes on from there.\n{out}")
+            console.say(f"The trials so far are kept; the same command goes on from there.\n{out}")
         raise
 
 
 @click.command()
 @options.spec
 @options.out
+@options.overrides
 @options.force
 @options.console
 @options.lab
-def isolate(path: Path, out: Path | None, force: bool, console: Console, open_lab: OpenLab) -> int:
+def isolate(
+    path: Path,
+    out: Path | None,
+    overrides: options.Overrides,
+    force: bool,
+    console: Console,
+    open_lab: OpenLab,
+) -> int:
     """Find the op in a whole model that gives its failure."""
     from opspec.jobs.isolate import isolate
-    from opspec.report.result_folder import ResultFolder
+    from opspec.report.result_folder import ResultFolder, default_out
 
-    spec = one_spec(path, console)
+    spec = one_spec(path, console, overrides)
     with open_lab() as lab:
         return show(
-            isolate(lab, spec, ResultFolder(out or DEFAULT_OUT / f"{spec.name}-op", force), console.progress),
+            isolate(
+                lab,
+                spec,
+                ResultFolder(out or default_out(f"{spec.name}-op", "isolate", spec), force, "isolate"),
+                console.progress,
+            ),
             console,
         )
 

@@ -5,12 +5,13 @@ import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from opspec.core.code import evaluate
 from opspec.core.errors import SpecError
 
 Key = tuple[str | int, ...]
+AnyKey = TypeVar("AnyKey", bound=Key)
 REMOVE: Any = object()
 MISSING = "?"  # what `draft` writes where the log is silent
 CODE_KEYS: tuple[Key, ...] = (("op", "constructor"), ("op", "call"), ("reference",))
@@ -75,7 +76,7 @@ class Spec:
             value = value[part]  # type: ignore[index]
         return value
 
-    def edit(self, changes: Mapping[Key, Any]) -> "Spec":
+    def edit(self, changes: Mapping[AnyKey, Any]) -> "Spec":
         """A copy with new values; REMOVE deletes a key, and its parents once they are empty."""
         data = dict(self.data)
         for key, value in changes.items():

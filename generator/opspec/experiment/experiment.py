@@ -1,15 +1,16 @@
 """Trials on the cases of one spec."""
 
+import contextlib
 import copy
 import re
 import threading
 import uuid
 from dataclasses import replace
 
-from opspec.backends import scripts
+from opspec.backends import export, scripts
 from opspec.backends.registry import target_of
 from opspec.core.case import Case, bind
-from opspec.core.errors import Unavailable
+from opspec.core.errors import OpspecError, Unavailable
 from opspec.core.failure import Failure, Kind
 from opspec.core.judge import matches
 from opspec.core.observation import Observation, Obstacle
@@ -20,13 +21,14 @@ from opspec.core.verdict import Verdict
 from opspec.experiment import mlir_input, validity
 from opspec.experiment.recall import Recall
 from opspec.experiment.validity import Measure
-from opspec.storage.store import Store
+from opspec.storage.store import Store, key_of
 from opspec.trial.lab import Lab
 
 _LACKS_DTYPE = re.compile(
     r"not implemented for '(?:BFloat16|Half|Float8\w*)'|Unsupported dtype (?:BFloat16|Half|b?float16)"
 )
 _TIMEOUT_FACTOR = 3
+_REMEMBERED = 256  # answers on validity; a pass asks about the same few cases again and again
 _NO_TENSOR = Obstacle(Verdict.INVALID, "the op returns no tensor, so nothing is tested")
 
 
@@ -39,6 +41,7 @@ class Experiment:
         self._owner = uuid.uuid4().hex
         self._lock = threading.Lock()
         self._widens = False
+        self._measured: dict[str, Measure | Obstacle] = {}
 
     def sibling(self) -> "Experiment":
         """The same experiment with its own count of trials, for work beside a running campaign."""
@@ -59,11 +62,18 @@ class Experiment:
         case = bind(self.finished(spec))
         if stand_in := target_of(case).stand_in(self.lab, case, until):
             return stand_in
+        case = export.routed(self.lab, case)
         script = scripts.handed_over(self.lab, case) if alone else scripts.repro(case)
         self.lab.toolchain.require(*script.packages)
         for tool in script.tools:
             target_of(case).find_tool(self.lab, tool)
         return script.ending_at(until) if until else script
+
+    def prepare_confirmation(self, spec: Spec) -> None:
+        """Returns at once, and starts the new process in which a case like this one will be confirmed."""
+        with contextlib.suppress(OpspecError):
+            if isinstance(script := self.script(spec, alone=True), Script):
+                self.lab.prepare_plain(script)
 
     def observe(
         self,
@@ -147,6 +157,14 @@ class Experiment:
         return replace(seen, obstacle=Obstacle(Verdict.UNAVAILABLE, _broken(case, failure)))
 
     def measure(self, spec: Spec, thorough: bool = False) -> Measure | Obstacle:
+        key = key_of(spec.data, thorough, self._widens)
+        if (found := self._measured.get(key)) is None:
+            if len(self._measured) > _REMEMBERED:
+                self._measured.clear()
+            found = self._measured[key] = self._measure(spec, thorough)
+        return found
+
+    def _measure(self, spec: Spec, thorough: bool) -> Measure | Obstacle:
         if spec.data["framework"] == "mlir":
             valid = mlir_input.reshaped(self.lab, spec)
             return (
@@ -177,13 +195,14 @@ class Experiment:
         self._widens = True
         return True
 
+    def parameters(self, spec: Spec) -> int:
+        """How many elements they have."""
+        found = self.measure(spec) if spec.get("op", "constructor") else None
+        return found.parameters if isinstance(found, Measure) else 0
+
     def elements(self, spec: Spec) -> int:
         """Of the inputs and the parameters."""
-        case = bind(spec)
-        found = self.measure(spec) if case.constructor else None
-        return sum(item.size for item in case.inputs) + (
-            found.parameters if isinstance(found, Measure) else 0
-        )
+        return sum(item.size for item in bind(spec).inputs) + self.parameters(spec)
 
 
 def _leaves_validity_open(case: Case, seen: Observation) -> bool:

@@ -1,5 +1,9 @@
-"""Cuts a StableHLO module down to some of its ops."""
+"""Reads an MLIR module as a list of steps, and builds a module from some of them.
 
+A value is named by its place: `arg0` is an argument of main, and `3.0` the first result of step 3.
+"""
+
+import re
 from typing import Any
 
 from jaxlib.mlir import ir
@@ -7,55 +11,101 @@ from jaxlib.mlir import ir
 from .stablehlo import body_of, describe, inline_calls, main_of, parsed, update_signature
 
 
-def _steps(module: Any) -> list[Any]:
-    """The ops of main that depend on an argument. Constants stay with whatever uses them."""
+def _steps(module: Any) -> tuple[list[Any], dict[Any, str]]:
+    """The ops of main that depend on an argument, and the name of each value that they can read.
+
+    Constants are no steps: they stay with whatever uses them.
+    """
     inline_calls(module)
     block = body_of(module)
-    varying, steps = set(block.arguments), []
+    names = {argument: f"arg{n}" for n, argument in enumerate(block.arguments)}
+    steps: list[Any] = []
     for op in list(block.operations)[:-1]:
-        if any(operand in varying for operand in op.operands) or op.regions:
-            varying.update(op.results)
+        if any(operand in names for operand in _operands(op.operation)) or op.regions:
+            names.update({result: f"{len(steps)}.{n}" for n, result in enumerate(op.results)})
             steps.append(op.operation)
-    return steps
+    return steps, names
 
 
-def count(text: str) -> int:
+def _operands(op: Any) -> list[Any]:
+    """Its own, and those of the ops inside it, which may read values from outside."""
+    inner = (each for region in op.regions for block in region.blocks for each in block.operations)
+    return [*op.operands, *(operand for each in inner for operand in _operands(each.operation))]
+
+
+def read(text: str) -> dict[str, Any]:
     with parsed(text) as module:
-        return len(_steps(module))
+        steps, names = _steps(module)
+        return {
+            "steps": [_described(op, names) for op in steps],
+            "results": [names[v] for v in list(body_of(module).operations)[-1].operands if v in names],
+            "types": {name: str(value.type) for value, name in names.items()},
+        }
 
 
-def keep(text: str, kept: list[int]) -> dict[str, Any] | None:
-    """What a dropped op gave becomes an argument, and what it took becomes a result."""
+def _described(op: Any, names: dict[Any, str]) -> dict[str, Any]:
+    constants = [str(operand.owner).partition(" = ")[2] for operand in op.operands if operand not in names]
+    return {
+        "op": op.name,
+        "text": re.sub(r"%[\w#]+", "%", " ".join([op.get_asm(use_local_scope=True), *constants])),
+        "reads": list(dict.fromkeys(names[operand] for operand in _operands(op) if operand in names)),
+        "writes": [names[result] for result in op.results],
+        "location": str(op.location),
+    }
+
+
+def build(
+    text: str, inputs: dict[str, str], reads: dict[str, list[str]], results: list[str]
+) -> dict[str, Any] | None:
+    """None if the new module is not valid.
+
+    `inputs` names each new argument, with the value whose type it has. `reads` has the number of each
+    step to keep, with the values or arguments that it is to read.
+    """
     with parsed(text) as module:
-        steps, block = _steps(module), body_of(module)
+        steps, names = _steps(module)
+        block, values = body_of(module), {name: value for value, name in names.items()}
+        count = len(block.arguments)
+        old_reads = {n: _described(steps[int(n)], names)["reads"] for n in reads}
+        types = {name: values[like].type for name, like in inputs.items()}
+        now = values | {
+            name: block.add_argument(type_, ir.Location.unknown()) for name, type_ in types.items()
+        }
+        for n, wanted in reads.items():
+            _rewire(
+                steps[int(n)], {values[old]: now[new] for old, new in zip(old_reads[n], wanted, strict=True)}
+            )
         end = list(block.operations)[-1]
-        chosen = [steps[n] for n in kept]
-        outputs = [
-            r for op in chosen for r in op.results if any(use.owner.operation not in chosen for use in r.uses)
-        ]
         with ir.InsertionPoint(end):
-            ir.Operation.create("func.return", operands=outputs or list(chosen[-1].results))
+            ir.Operation.create("func.return", operands=[now[name] for name in results])
         end.erase()
-        origins: list[int | None] = list(range(len(block.arguments)))
-        for op in reversed(steps):
-            if op not in chosen:
-                for result in (result for result in op.results if list(result.uses)):
-                    result.replace_all_uses_with(block.add_argument(result.type, ir.Location.unknown()))
-                    origins.append(None)
-                op.erase()
+        kept = [steps[int(n)] for n in reads]
         for op in reversed(list(block.operations)[:-1]):
-            if not any(list(result.uses) for result in op.results) and op.operation not in chosen:
+            if op.operation not in kept and not any(list(result.uses) for result in op.results):
                 op.erase()
-        for n in reversed(range(len(origins))):
-            if not list(block.arguments[n].uses):
-                block.erase_argument(n)
-                del origins[n]
+        for place in reversed(range(count)):
+            block.erase_argument(place)
         for name in ("arg_attrs", "res_attrs"):
             if name in main_of(module).attributes:
                 del main_of(module).attributes[name]
         update_signature(module)
         try:
             module.operation.verify()
-            return {**describe(module), "origins": origins}
-        except (ir.MLIRError, ValueError):  # a tuple or a token would have to be an argument
+            return describe(module)
+        except (ir.MLIRError, ValueError):
             return None
+
+
+def _rewire(op: Any, values: dict[Any, Any]) -> None:
+    for n, operand in enumerate(op.operands):
+        if operand in values:
+            op.operands[n] = values[operand]
+    for inner in (each for region in op.regions for block in region.blocks for each in block.operations):
+        _rewire(inner.operation, values)
+
+
+def in_generic_form(text: str) -> str:
+    """Every op with its attributes by name, so that they can be edited as text."""
+    with parsed(text) as module:
+        inline_calls(module)
+        return str(module.operation.get_asm(print_generic_op_form=True))

@@ -1,26 +1,24 @@
 """A result folder: the spec, its script, its MLIR, its log and a report."""
 
 import contextlib
-from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from opspec.backends import ir, scripts
 from opspec.backends.lit import command_files
 from opspec.backends.registry import target_of
 from opspec.core.case import bind
 from opspec.core.errors import OpspecError
-from opspec.core.failure import Failure, expectation
-from opspec.core.judge import matches
 from opspec.core.observation import Observation
+from opspec.core.origin import Origin
 from opspec.core.script import Script
 from opspec.core.spec import Key, Spec
 from opspec.core.verdict import Verdict
-from opspec.experiment.experiment import Experiment
 from opspec.jobs.run import Result
 from opspec.reduce.insight import Insight
+from opspec.reduce.problem import Problem
 from opspec.sources.specs import files
 from opspec.storage.folder import Contents
 from opspec.trial.lab import Lab
@@ -36,7 +34,6 @@ class Finding:
     out: Path
     insight: Insight
     notes: tuple[str, ...] = ()
-    module_path: str | None = None  # where `isolate` found it
     new: bool = True  # false for the failure that a fuzzed spec already expects
     original: Spec | None = field(default=None, repr=False)  # what it was reduced from
     files: Contents = field(default_factory=dict, repr=False)  # all of its folder but the report
@@ -45,6 +42,14 @@ class Finding:
     @property
     def exit_code(self) -> int:
         return 0 if self.confirmed else 3
+
+    @property
+    def origin(self) -> Origin:
+        return bind(self.spec).origin
+
+    @property
+    def module_path(self) -> str | None:
+        return self.origin.module_path
 
     @property
     def inputs(self) -> dict[str, dict[str, Any]]:
@@ -63,7 +68,8 @@ class Finding:
             self.result.to_json()
             | own
             | self.insight.to_json()
-            | {"module_path": self.module_path, "new": self.new, "out": str(self.out)}
+            | {"op": self.spec.op_text, "module_path": self.module_path, "source": self.origin.source}
+            | {"new": self.new, "out": str(self.out)}
         )
 
 
@@ -81,26 +87,26 @@ class Shelf(Protocol):
         """The best case so far, which is not confirmed."""
 
 
-def write(
-    experiment: Experiment,
-    original: Spec,
-    spec: Spec,
-    seen: Observation,
-    folder: Shelf,
-    trials: int,
-    seconds: float,
-    confirmed: bool,
-    insight: Insight,
-    notes: Sequence[str] = (),
-) -> Finding:
-    assert seen.failure
-    spec = _with_expectation(experiment.finished(spec), seen.failure)
-    case, notes = bind(spec), list(notes)
-    contents = _sources(experiment.lab, spec) | {"minimal.log": seen.log}
+class Files(NamedTuple):
+    """Those of a result that do not depend on how its confirmation went."""
+
+    spec: Spec  # as it is written, with the files that it reads beside it
+    elements: int
+    contents: dict[str, str | Path]
+    notes: list[str]
+
+
+def files_of(problem: Problem, spec: Spec) -> Files:
+    experiment = problem.experiment
+    spec = experiment.finished(problem.with_expectation(spec))
+    case = bind(spec)
+    moved, contents, notes = _sources(experiment.lab, spec)
     with contextlib.suppress(OpspecError):
         ran = experiment.script(spec, alone=True)
-        if isinstance(ran, Script) and ran.text != contents["repro.py"]:
-            contents |= {"repro_card.py": contents["repro.py"], "repro.py": ran.text}
+        if isinstance(ran, Script) and ran.untested and ran.python:
+            contents |= {"repro_card.py": contents["repro.py"]}
+        if isinstance(ran, Script):
+            contents |= {"repro.py": ran.text}
     try:
         made = ir.make(experiment.lab, case)
         contents |= {"minimal.mlir": made.text} | command_files(case, made.text)
@@ -108,67 +114,69 @@ def write(
     except OpspecError as error:
         contents["minimal.mlir"] = f"// No StableHLO: {' '.join(str(error).split())}\n"
         notes.append(f"no MLIR: {error}")
+    return Files(moved, experiment.elements(spec), contents, notes)
+
+
+def write(
+    problem: Problem,
+    made: Files,
+    seen: Observation,
+    out: Shelf,
+    seconds: float,
+    confirmed: bool,
+    insight: Insight,
+) -> Finding:
+    lab, notes = problem.experiment.lab, list(dict.fromkeys([*problem.notes, *made.notes]))
     if not confirmed:
         notes.append("Not confirmed: the script did not fail again when run alone in a new process.")
     verdict = Verdict.REPRODUCED if confirmed else Verdict.INCONCLUSIVE
-    result = Result(
-        original.label,
-        verdict,
-        0,
-        seen.failure,
-        seen.ran_on,
-        seconds,
-        "; ".join(notes),
-        log=seen.log,
-        untested=seen.untested,
-    )
+    result = Result(problem.original.label, verdict, 0, seen.failure, seen.ran_on, seconds, "; ".join(notes))
+    case = bind(made.spec)
+    versions = lab.toolchain.versions_for(*scripts.repro(case).packages) | target_of(case).versions(lab)
     finding = Finding(
-        result, spec, experiment.elements(spec), trials, confirmed, folder.path, insight, tuple(notes)
+        replace(result, log=seen.log, untested=seen.untested),
+        made.spec,
+        made.elements,
+        problem.trials,
+        confirmed,
+        out.path,
+        insight,
+        tuple(notes),
+        original=problem.original,
+        files=made.contents | {"minimal.log": seen.log},
+        versions=versions | {"python": lab.toolchain.versions["python"]},
     )
-    toolchain = experiment.lab.toolchain
-    versions = (
-        toolchain.versions_for(*scripts.repro(case).packages)
-        | target_of(case).versions(experiment.lab)
-        | {"python": toolchain.versions["python"]}
-    )
-    finding = replace(finding, original=original, files=contents, versions=versions)
-    folder.keep(finding)
-    return finding
+    out.keep(finding)
+    return replace(finding, out=out.path, spec=replace(made.spec, path=out.path / "spec.yaml", name="spec"))
 
 
-def write_unconfirmed(experiment: Experiment, spec: Spec, seen: Observation, folder: Shelf) -> None:
+def write_unconfirmed(problem: Problem, out: Shelf) -> None:
     """After Ctrl-C, when nothing more may run."""
-    assert seen.failure
-    if spec.data["framework"] != "mlir":  # its text is brought to these shapes when the spec is read
-        spec = experiment.finished(spec)
-    spec = _with_expectation(spec, seen.failure)
-    contents = _sources(experiment.lab, spec) | {"minimal.log": seen.log}
-    if spec.data["framework"] == "mlir":
+    spec, seen = problem.adopted[-1]
+    spec, is_mlir = problem.with_expectation(spec), spec.data["framework"] == "mlir"
+    # A module's text is brought to the spec's shapes when that is read, so until then it has no script.
+    _, contents, _ = _sources(problem.experiment.lab, spec if is_mlir else problem.experiment.finished(spec))
+    if is_mlir:
         del contents["repro.py"]
-    folder.keep_interrupted(contents)
+    out.keep_interrupted(contents | {"minimal.log": seen.log})
 
 
-def _with_expectation(spec: Spec, failure: Failure) -> Spec:
-    """A spec that expects this failure."""
-    expect = bind(spec).expect
-    if spec.data.get("expect", "pass") != "pass" and matches(expect, failure):
-        return spec
-    return spec.edit({("expect",): expectation(failure)}) if expectation(failure) else spec
-
-
-def _sources(lab: Lab, spec: Spec) -> dict[str, str | Path]:
-    """The script, the files that it reads, and a spec that finds them in its new folder."""
+def _sources(lab: Lab, spec: Spec) -> tuple[Spec, dict[str, str | Path], list[str]]:
+    """A spec that finds its files in its new folder; those files with its script; and what to say of them."""
     case = bind(spec)
     script = scripts.handed_over(lab, case)
-    flat = {path: name for name, path in script.files.items()}
+    keys: list[Key] = [("inputs", i.name, "values", "file", "path") for i in case.inputs if i.fill == "file"]
+    keys += [("op", "weights")] * bool(case.weights)
+    attached = dict(script.attachments)
+    names = {path: name for name, path in attached.items()}
     moved: dict[Key, Any] = {("version",): 1}
-    if case.weights:
-        moved["op", "weights"] = flat[case.folder / case.weights]
-    for item in case.inputs:
-        if item.fill == "file" and case.folder / item.values["path"] in flat:
-            moved["inputs", item.name, "values", "file", "path"] = flat[case.folder / item.values["path"]]
-        elif item.fill == "file":  # a command sees shapes only, so its script does not read the file
-            moved["inputs", item.name, "values", "file", "path"] = str(case.folder / item.values["path"])
+    for key in keys:  # a script that sees shapes only has not attached its values
+        path = case.folder / spec.get(*key)
+        moved[key] = names.get(path, f"{key[1]}{path.suffix}")
+        attached[moved[key]] = path
     if any(case.file_beside(word) for word in case.command):
         moved["target", "command"] = [str(case.file_beside(word) or word) for word in case.command]
-    return {"spec.yaml": files.dump(spec.edit(moved).data), "repro.py": script.text, **script.attachments}
+    spec = spec.edit(moved)
+    saved = ", ".join(dict.fromkeys(moved[key] for key in keys))
+    notes = [f"It holds values from your weights or data, in {saved}; look before you share it."] * bool(keys)
+    return spec, {"spec.yaml": files.dump(spec.data), "repro.py": script.text, **attached}, notes

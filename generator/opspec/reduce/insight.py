@@ -1,12 +1,18 @@
-"""What the trials of a search say about the failure, beyond its smallest case."""
+"""What the trials of a reduction say about the failure, beyond its smallest case."""
 
-from dataclasses import asdict, dataclass, field
+import contextlib
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+from opspec.core.case import bind
+from opspec.core.spec import Spec
 from opspec.reduce.numbers import fit
-from opspec.reduce.numbers.history import History
-from opspec.reduce.numbers.minimize import nearest_pass
-from opspec.reduce.numbers.space import Point
+from opspec.reduce.numbers import minimize as search
+from opspec.reduce.numbers.history import OutOfBudget, Reply
+from opspec.reduce.passes import numbers
+from opspec.reduce.passes.values import depends_on_values
+from opspec.reduce.problem import Problem
+from opspec.reduce.spaces import NumberSearch, template_of
 
 
 @dataclass(frozen=True)
@@ -16,6 +22,7 @@ class Insight:
     flaky_rate: float | None = None
     flaky_runs: int | None = None
     rule: str | None = None
+    depends_on_values: bool = False
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -26,6 +33,8 @@ class Insight:
             said.append(
                 f"Flaky: a failing case failed again in {self.flaky_rate:.0%} of {self.flaky_runs} runs."
             )
+        if self.depends_on_values:
+            said.append("It depends on the values of the inputs.")
         if self.nearest_pass:
             said.append(f"It passes with {', '.join(f'{k} = {v}' for k, v in self.nearest_pass.items())}.")
         if self.does_not_matter:
@@ -35,21 +44,57 @@ class Insight:
         return said
 
 
-def of(history: History, best: Point, with_rule: bool, seed: int) -> Insight:
-    space = history.space
-    knobs, start = [*space.knobs, *space.arguments], history.failing[-1]
-    near = nearest_pass(history, best)
-    idle = [
+def about_sizes(problem: Problem, with_rule: bool) -> Insight:
+    """For the best case."""
+    if depends_on_values(problem):  # then a pass at another size says little about that size
+        return Insight(depends_on_values=True)
+    found, spec, last = Insight(), problem.best, problem.numbers
+    with contextlib.suppress(OutOfBudget):
+        if last:
+            found = Insight(_nearest_pass(problem, last, spec), _idle(last, spec))
+        if last and with_rule:
+            history = last.history
+            if spec is not last.found:  # the rule must speak of the result's own axes
+                history = numbers.history_of(problem, template_of(problem.experiment, spec))
+                history.record(history.space.start, problem.answer_of(spec))
+                search.shrink(history, history.space.start, bind(spec).seed)
+            found = replace(found, rule=fit.learn(history, history.failing[0], bind(spec).seed))
+    return found
+
+
+def with_flakiness(insight: Insight, problem: Problem) -> Insight:
+    failed, runs = problem.repeats
+    return (
+        replace(insight, flaky_rate=round(failed / runs, 2), flaky_runs=runs) if problem.is_flaky else insight
+    )
+
+
+def _nearest_pass(problem: Problem, last: NumberSearch, spec: Spec) -> dict[str, int] | None:
+    """Later passes may have changed the case, so the neighbour is made anew, and must be seen to pass."""
+    best, template = last.history.failing[0], template_of(problem.experiment, spec)
+    near = search.nearest_pass(last.history, best)
+    start = [number.start for number in template.numbers]
+    # Only sizes of 1 come and go, so the other numbers still stand in the same order.
+    then, now = ([place for place, value in enumerate(point) if value > 1] for point in (best, start))
+    if not near or [best[place] for place in then] != [start[place] for place in now]:
+        return None
+    moved = {new: near[old] for old, new in zip(then, now, strict=True) if near[old] != best[old]}
+    neighbour = template.fill([moved.get(place, value) for place, value in enumerate(start)])
+    draws = range(1 + numbers.REDRAWS * numbers.draws_may_matter(problem, spec))
+    if not moved or any(problem.ask(numbers.redrawn(neighbour, n)) is not Reply.PASSES for n in draws):
+        return None
+    named = min(moved, key=lambda place: not template.numbers[place].is_size)
+    return {template.numbers[named].name: moved[named]}
+
+
+def _idle(last: NumberSearch, spec: Spec) -> list[str]:
+    """The sizes that went to their floor and never decided a trial, if the result still has their axes."""
+    history, space = last.history, last.history.space
+    best, start = history.failing[0], history.failing[-1]
+    reshaped = [f"{name}." for name, shape in last.found.shapes.items() if spec.shapes.get(name) != shape]
+    return [
         space.name(knob)
         for knob in space.knobs
         if best[knob[0]] < start[knob[0]] and space.lowest(best, [knob]) == best and not history.needs(knob)
-        if not space.joint_line(best, knob)
+        if not space.joint_line(best, knob) and not space.name(knob).startswith(tuple(reshaped))
     ]
-    failed, runs = history.repeats
-    return Insight(
-        {space.name(k): near[k[0]] for k in knobs if near[k[0]] != best[k[0]]} if near else None,
-        idle,
-        round(failed / runs, 2) if history.is_flaky else None,
-        runs if history.is_flaky else None,
-        fit.learn(history, best, seed) if with_rule else None,
-    )

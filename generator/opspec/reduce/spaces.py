@@ -1,15 +1,30 @@
 """Joins a spec's numbers to the framework's word on which cases are valid."""
 
 import math
+from typing import NamedTuple
 
 from opspec.core.case import bind
 from opspec.core.spec import Spec
 from opspec.experiment.experiment import Experiment
 from opspec.experiment.validity import Measure
+from opspec.reduce.axes import axes_of
+from opspec.reduce.numbers.history import History
 from opspec.reduce.numbers.space import Point, Space
 from opspec.reduce.template import Template
 
 MOST_NUMBERS = 100  # each is probed against the others
+
+
+class NumberSearch(NamedTuple):
+    """What one search for numbers has learnt."""
+
+    template: Template
+    history: History
+    found: Spec  # the best case when it ended
+
+
+def template_of(experiment: Experiment, spec: Spec) -> Template:
+    return Template(spec, axes_of(experiment.lab, spec))
 
 
 def space_of(experiment: Experiment, template: Template, shapes_only: bool) -> Space:
@@ -37,4 +52,4 @@ def space_of(experiment: Experiment, template: Template, shapes_only: bool) -> S
 
 
 def shapes_of(spec: Spec) -> str:
-    return ", ".join("x".join(map(str, shape)) or "scalar" for shape in spec.shapes.values())
+    return ", ".join("x".join(map(str, shape)) or "scalar" for shape in list(spec.shapes.values())[:8])

@@ -9,6 +9,7 @@ from typing import Any
 from opspec.core import code
 from opspec.core.case import bind
 from opspec.core.spec import CODE_KEYS, Key, Spec
+from opspec.reduce.axes import Axes
 from opspec.reduce.numbers.space import Number
 
 # Integers in these places choose an axis or a seed. Changing one makes another op, not a smaller one.
@@ -28,8 +29,9 @@ class _Sites:
 class Template:
     """A spec seen as a list of numbers."""
 
-    def __init__(self, spec: Spec) -> None:
+    def __init__(self, spec: Spec, axes: Sequence[Axes] = ()) -> None:
         self.spec, self._case = spec, bind(spec)
+        self._axes = {(each.key, place) for each in axes for place in each.places}
         self._sites = [*self._named(), *self._sizes(), *self._literals()]
         self._tie_bounds()
         self.numbers = [sites.number for sites in self._sites]
@@ -103,6 +105,8 @@ class Template:
             if (text := self.spec.get(*key)) is None or (key[-1] == "constructor" and frozen):
                 continue
             for node, value, name in _integers(code.parse(text), ""):
+                if (key, code.span(text, node)) in self._axes:
+                    continue
                 # A reference must follow the op, so there equal numbers are one.
                 identity = value if self._case.reference else node
                 number = Number(name or f"the {value} in {key[-1]}", value, 1, None, 1, False, False)

@@ -6,6 +6,7 @@ from opspec.core.case import bind
 from opspec.core.spec import Spec
 from opspec.jobs.findings import Finding
 
+_MOST_LISTED = 8  # inputs; a recorded model has one for each weight
 INTERRUPTED = """\
 # Interrupted
 
@@ -25,6 +26,7 @@ def report(finding: Finding) -> str:
     same = "the same error" if failure.has_message else "the same symptom (there is no message to compare)"
     facts = [
         f"Inputs: {_code(inputs_of(finding.spec))}; {finding.elements} elements with the parameters.",
+        *([f"It ran {_code(str(case.origin))}."] if any(case.origin) else []),
         f"Reduced from {_code(inputs_of(original))}, with {same}.",
         f"No smaller case found in {finding.trials} trials.",
         *(["Confirmed by running the script below alone, in a new process."] if finding.confirmed else []),
@@ -53,7 +55,15 @@ def report(finding: Finding) -> str:
 
 
 def inputs_of(spec: Spec) -> str:
-    return ", ".join(f"{item.name}: {item.dtype}{list(item.shape)}" for item in bind(spec).inputs)
+    if spec.open_inputs:
+        return "unknown shapes"
+    inputs = bind(spec).inputs
+    listed = [
+        f"{item.name} = {item.values}" if item.is_scalar else f"{item.name}: {item.dtype}{list(item.shape)}"
+        for item in inputs[:_MOST_LISTED]
+    ]
+    more = f" and {len(inputs) - _MOST_LISTED} more" * (len(inputs) > _MOST_LISTED)
+    return (", ".join(listed) or "no inputs") + more
 
 
 def _fence(text: str, least: int) -> str:

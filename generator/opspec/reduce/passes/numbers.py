@@ -1,0 +1,100 @@
+"""The pass that lowers sizes and other numbers. The search itself is in `reduce/numbers`."""
+
+from collections import Counter
+
+from opspec.backends import scripts
+from opspec.core.case import bind
+from opspec.core.failure import Kind
+from opspec.core.spec import Spec
+from opspec.core.stage import Stage
+from opspec.reduce.numbers import minimize as search
+from opspec.reduce.numbers.history import Answer, History, Reply
+from opspec.reduce.numbers.space import Point, Space
+from opspec.reduce.parts.python import RANDOM_FILLS
+from opspec.reduce.problem import Problem
+from opspec.reduce.spaces import MOST_NUMBERS, NumberSearch, space_of, template_of
+from opspec.reduce.template import Template
+
+# More draws of the result and of the pass beside it. A failure on half of all draws then shows 7 times in 8.
+REDRAWS = 3
+
+
+def lower_numbers(problem: Problem) -> None:
+    template = template_of(problem.experiment, problem.best)
+    if len(template.numbers) > MOST_NUMBERS:
+        problem.notes.append(f"Its sizes were not lowered: it has more than {MOST_NUMBERS} numbers.")
+        return
+    history = history_of(problem, template)
+    history.space.shapes_only = not problem.failure.has_message
+    if problem.numbers and not _has_new_room(problem, problem.numbers, history.space):
+        return
+    start, seed = history.space.start, bind(problem.best).seed
+    history.record(start, problem.answer_of(problem.best))
+    if problem.is_flaky:
+        history.record(start, Answer(Reply.PASSES))
+    try:
+        search.shrink(history, start, seed, problem.explore, problem.failure.says_unsupported)
+        if draws_may_matter(problem, problem.best) and _other_draws_disagree(history):
+            search.shrink(history, history.failing[0], seed)
+    finally:
+        problem.numbers = NumberSearch(template, history, problem.best)
+
+
+def history_of(problem: Problem, template: Template) -> History:
+    """Its trials are the problem's. A case that is tried again gets new random values, if they may matter."""
+    tries: Counter[Point] = Counter()
+    space = space_of(problem.experiment, template, shapes_only=False)
+    tries[space.start] += 1
+
+    def trial(point: Point) -> Answer:
+        spec = template.fill(point)
+        if tries[point] and draws_may_matter(problem, spec):
+            spec = redrawn(spec, tries[point])
+        tries[point] += 1
+        if (answer := problem.trial(spec)).reply is Reply.FAILS:
+            problem.adopt_if_smaller(spec)
+        return answer
+
+    return History(space, trial)
+
+
+def redrawn(spec: Spec, draw: int) -> Spec:
+    return spec.edit({("seed",): (bind(spec).seed + draw) % 2**32}) if draw else spec
+
+
+def draws_may_matter(problem: Problem, spec: Spec) -> bool:
+    """Whether the op runs on random values before it fails. A compiler does not see them."""
+    case, failure = bind(spec), problem.first and problem.first.failure
+    runs = not failure or failure.kind is Kind.VALUES or failure.stage is Stage.RUN
+    is_random = case.constructor or any(item.fill in RANDOM_FILLS for item in case.inputs)
+    untested = problem.first and problem.first.untested
+    return bool(runs and is_random and not untested and scripts.repro(case).allocates)
+
+
+def _other_draws_disagree(history: History) -> bool:
+    """Whether the result passes on some values, or the pass beside it fails on some."""
+    best = history.failing[0]
+    if history.is_flaky:  # the search has known, and retried its passes
+        return False
+    for point in filter(None, [search.nearest_pass(history, best), best]):
+        while history.replies[point].total() <= REDRAWS and not history.is_flaky:
+            history.ask(point)
+    return history.is_flaky
+
+
+def _has_new_room(problem: Problem, last: NumberSearch, space: Space) -> bool:
+    """Whether the case has changed, since the last search, in a way that may let its numbers go lower."""
+    before, now = problem.size(last.found), problem.size(problem.best)
+    if (before.opaque, before.ops, before.calls, before.odd_dtypes) != (
+        now.opaque,
+        now.ops,
+        now.calls,
+        now.odd_dtypes,
+    ):
+        return True
+    if problem.is_flaky and not last.history.is_flaky:
+        return True
+    # Without an argument such as `groups`, shapes that were invalid may be valid.
+    old = last.history.space
+    floors = old.lowest(last.history.failing[0], old.knobs), space.lowest(space.start, space.knobs)
+    return now.extras < before.extras and space.size(floors[1])[0] < old.size(floors[0])[0]
