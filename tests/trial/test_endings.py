@@ -1,8 +1,10 @@
 """However a run ends, it leaves no process and no temporary folder, and its work is kept."""
 
+import contextlib
 import os
 import signal
 import subprocess
+import tempfile
 import time
 
 import psutil
@@ -55,13 +57,14 @@ def running(tmp_path):
         process.wait()
 
 
-def assert_nothing_is_left(processes, tmp_path):
-    def has_ended(process):
-        try:
-            return process.status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
+
+def assert_nothing_is_left(processes, tmp_path):
     assert processes
     wait_until(lambda: all(map(has_ended, processes)))
     assert not list((tmp_path / "tmp").iterdir())
@@ -106,3 +109,30 @@ def test_a_lab_that_was_interrupted_does_not_take_the_old_answer_for_a_new_one(t
             assert lab.trial(Script(case, blocks=["sys.exit(4)"]), "", 60).status == 4
     finally:
         signal.signal(signal.SIGUSR1, previous)
+
+
+def test_the_next_run_clears_up_after_one_whose_every_process_was_killed(tmp_path, running, monkeypatch):
+    process, descendants = running
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "tmp"))
+    in_use = set((tmp_path / "tmp").iterdir())
+    with Lab() as lab:
+        assert lab.finds("os")
+    assert set((tmp_path / "tmp").iterdir()) == in_use
+    victims = [psutil.Process(process.pid), *descendants]
+    for step in (psutil.Process.suspend, psutil.Process.kill):  # so that none sees another die
+        for victim in victims:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                step(victim)
+    wait_until(lambda: all(map(has_ended, victims)))
+    assert list((tmp_path / "tmp").iterdir())
+    with Lab() as lab, lab.temporary_folder() as folder:
+        assert folder.startswith(str(tmp_path / "tmp"))
+    assert not list((tmp_path / "tmp").iterdir())
+
+
+def test_a_tool_that_is_cut_short_may_remove_its_unfinished_output(tmp_path):
+    tool = f"trap ': > {tmp_path}/tidied; exit' TERM; echo '--- run ---'; sleep 600 & wait"
+    script = Script(bind(opspec.load(write_spec(tmp_path))), blocks=[f"subprocess.run({tool!r}, shell=True)"])
+    with Lab() as lab:
+        assert lab.trial(script, "", 0.2).limit == "time"
+    assert (tmp_path / "tidied").exists()

@@ -8,7 +8,7 @@ import signal
 import sys
 import traceback
 from multiprocessing.connection import Connection
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from . import script
 
@@ -45,15 +45,18 @@ def serve(calls: Connection, folder: str) -> None:
     script.FOLDER, script.CALLS = folder, calls.fileno()
     with contextlib.suppress(EOFError, ConnectionError):
         while True:
+            # The keeper's SIGINT is for a busy child. An idle one leaves anyway, through its exit hooks.
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
             request = json.loads(calls.recv_bytes())
-            try:
-                reply = {
-                    "value": pkgutil.resolve_name(f"{__package__}.{request['call']}")(**request["arguments"])
-                }
-            except script.NeedsNewChild:
-                reply = {"declined": True}
-            except Exception:
-                traceback.print_exc()
-                sys.exit(1)
-            calls.send_bytes(json.dumps(reply).encode())
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # it must not cut the exit hooks short
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            calls.send_bytes(json.dumps(_answer(request["call"], request["arguments"])).encode())
+
+
+def _answer(call: str, arguments: dict[str, Any]) -> dict[str, Any]:
+    try:
+        return {"value": pkgutil.resolve_name(f"{__package__}.{call}")(**arguments)}
+    except script.NeedsNewChild:
+        return {"declined": True}
+    except Exception:
+        traceback.print_exc()
+        sys.exit(1)

@@ -16,6 +16,7 @@ from multiprocessing.connection import Connection
 from typing import NoReturn
 
 from . import child, scratch
+from .process_group import end_group, signal_group
 
 # How to end a child that has a device open, and the seconds that each step gets. SIGINT lets Python run
 # its exit hooks, in which a runtime closes the device; that takes a few seconds on a card.
@@ -57,22 +58,18 @@ def _see_out(pid: int, lifeline: Connection, gently: bool) -> int:
         lifeline.poll(None)
         if gently and not ended.wait(_IDLE_EXIT_SECONDS):
             for number, seconds in _GENTLE_STEPS:
-                _signal_group(pid, number)
+                signal_group(pid, number)
                 if ended.wait(seconds):
                     break
         if not ended.is_set():
-            _signal_group(pid, signal.SIGKILL)
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
 
     threading.Thread(target=end_when_asked, daemon=True).start()
     status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
     ended.set()
-    _signal_group(pid, signal.SIGKILL)  # whatever it started
+    end_group(pid)
     return status
-
-
-def _signal_group(pid: int, number: int) -> None:
-    with contextlib.suppress(OSError):
-        os.killpg(pid, number)
 
 
 def _tell(lifeline: Connection, **news: object) -> None:

@@ -14,7 +14,6 @@ import os
 import pkgutil
 import resource
 import shutil
-import signal
 import socket
 import sys
 import traceback
@@ -95,7 +94,6 @@ def main(role: str, descriptor: str, folder: str, framework: str = "") -> None:
         inside("child.serve")(Connection(int(descriptor)), folder)
         return
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs ignore it
     try:
         if framework == "torch":
             inside("scratch.share_inductors_cache")()

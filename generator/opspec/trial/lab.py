@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import tempfile
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -53,7 +54,7 @@ class Lab:
         self._pool: ThreadPoolExecutor | None = None
         self._lock = threading.Lock()
         self._found: dict[str, bool] = {}
-        self._interpreter = Remote(self.machine, Host(self.python))
+        self._interpreter = Remote(self.machine, Host(self.python, bare=True))
         self._helpers = HelperFinder(self._interpreter)
 
     def __enter__(self) -> Self:
@@ -136,6 +137,11 @@ class Lab:
         """The files that the script reads or imports and that the user may edit, wherever they lie."""
         helpers = self._helpers.of(script)
         return [*helpers.files, *helpers.source_trees]
+
+    def temporary_folder(self) -> tempfile.TemporaryDirectory[str]:
+        """One that is removed even if opspec is killed."""
+        inside = self.machine.scratch(self._interpreter.host)
+        return tempfile.TemporaryDirectory(dir=inside, ignore_cleanup_errors=True)
 
     def finds(self, module: str) -> bool:
         """Whether the interpreter for trials has this module."""

@@ -11,7 +11,7 @@ from opspec.core.errors import Unavailable
 from opspec.trial.device_lock import Hardware
 from opspec.trial.device_turns import DeviceTurns
 from opspec.trial.pool import Closed, Pool
-from opspec.trial.worker import Job, Outcome
+from opspec.trial.worker import Host, Job, Outcome
 
 
 class Runner(Protocol):
@@ -50,6 +50,10 @@ class Machine:
             if not (earlier and earlier.is_alive()) and not self._pool.has_idle(job):
                 self._preparing[job.berth] = threading.Thread(target=run, daemon=True)
                 self._preparing[job.berth].start()
+
+    def scratch(self, host: Host) -> str:
+        """The temporary folder of the host's server."""
+        return self._pool.scratch(host)
 
     def _turns(self, hardware: Hardware) -> DeviceTurns:
         with self._guard:

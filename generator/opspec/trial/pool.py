@@ -48,6 +48,9 @@ class Pool:
         self._check_open()
         return outcome, killed
 
+    def scratch(self, host: Host) -> str:
+        return self._server(host).scratch.path
+
     def has_idle(self, job: Job) -> bool:
         with self._changed:
             return any(worker.berth == job.berth for worker in self._idle)

@@ -31,10 +31,11 @@ class ScriptJobs:
 
     def warm_up(self) -> Job:
         """Leaves a warm server, and for a script whose worker is shared, that worker after its setup."""
-        job = self.trial(owner=f"nobody {self._preload}")
-        once = self.script.once if self.script.shared_as is not None else ""
-        head = self.script.text.partition(once)[0] + once if once else ""
-        return replace(job, arguments=self._run(head, once, Hooks()).arguments)
+        once = self.script.once
+        if self.script.shared_as is None or not once:
+            return replace(self._run("", "", Hooks()), lane="warm-up", owner=repr(self._preload))
+        head = self.script.text.partition(once)[0] + once
+        return replace(self.trial(owner=""), arguments=self._run(head, once, Hooks()).arguments)
 
     def query(self, question: Hook[Any], beside: "ScriptJobs") -> Job:
         """On the server of `beside`."""

@@ -3,8 +3,6 @@
 import contextlib
 import json
 import os
-import shutil
-import signal
 import socket
 import subprocess
 import sys
@@ -16,6 +14,8 @@ from pathlib import Path
 
 from opspec.core.errors import Unavailable
 from opspec.core.stage import Stage
+from opspec.inside.process_group import end_group
+from opspec.trial.scratch import Scratch
 from opspec.trial.worker import Host, Job, Outcome, Worker
 
 _PROGRAM = Path(__file__).parents[1] / "inside" / "server.py"
@@ -29,8 +29,8 @@ class Server:
     def __init__(self, host: Host) -> None:
         self._socket, far_end = socket.socketpair()
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
-        self._folder = tempfile.mkdtemp(prefix="opspec-")
-        arguments = ["server", str(far_end.fileno()), self._folder, host.framework]
+        self.scratch = Scratch()
+        arguments = ["server", str(far_end.fileno()), self.scratch.path, host.framework]
         try:
             self._process = subprocess.Popen(
                 [host.python, "-u", _PROGRAM, *arguments],
@@ -38,7 +38,7 @@ class Server:
                 stdin=subprocess.DEVNULL,
                 stdout=self._log,
                 stderr=subprocess.STDOUT,
-                pass_fds=[far_end.fileno()],
+                pass_fds=[far_end.fileno(), self.scratch.claim],
                 start_new_session=True,  # Ctrl-C goes to opspec alone, which then ends it in order
             )
         except OSError as error:
@@ -86,11 +86,12 @@ class Server:
         try:
             self._process.wait(_EXIT_SECONDS)
         except subprocess.TimeoutExpired:
-            os.killpg(self._process.pid, signal.SIGKILL)  # with any compiler that an import has started
+            self._process.kill()
             self._process.wait()
+            end_group(self._process.pid)  # any compiler that an import has started
         self._clear_up()
 
     def _clear_up(self) -> None:
         self._socket.close()
         self._log.close()
-        shutil.rmtree(self._folder, ignore_errors=True)
+        self.scratch.remove()

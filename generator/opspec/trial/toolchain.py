@@ -52,7 +52,7 @@ class Toolchain:
 
     @classmethod
     def find(cls, runner: Runner, python: str) -> "Toolchain":
-        outcome = runner.run(Job(Host(python), "packages.describe", {"modules": _MODULES}))
+        outcome = runner.run(Job(Host(python, bare=True), "packages.describe", {"modules": _MODULES}))
         if outcome.status:
             problem = (outcome.output.strip().splitlines() or ["it gave no answer"])[-1]
             raise Unavailable(f"{python} does not run as Python 3.10 or later ({problem}); check --python")

@@ -32,7 +32,7 @@ class Host:
     python: str
     env: tuple[tuple[str, str], ...] = ()
     framework: str = ""
-    bare: bool = False  # whether the server imports nothing, since its children become new interpreters
+    bare: bool = False  # whether the server imports no framework, and so costs little to keep
     edited: int = 0  # when a package that it imports from a source tree was last edited
 
 
@@ -88,6 +88,7 @@ class Worker:
         os.set_blocking(stdout, False)
         self._output, self._uses = Output(), 0
         self._ending = threading.Lock()
+        self._descendants: list[psutil.Process] = []  # the keeper misses those that left the process group
 
     @property
     def usable(self) -> bool:
@@ -182,16 +183,14 @@ class Worker:
     def interrupt(self) -> None:
         """Has the child ended. Safe to call from another thread than the one in `run`."""
         with self._ending, contextlib.suppress(OSError):
-            if not self.device:  # one with a device must close it first, which its keeper sees to
-                _kill(self._family())  # also those that left its process group
+            self._descendants += self._family()[1:]
             self._lifeline.send_bytes(b"end")
 
     def _end(self) -> None:
         if self.status is not None:
             return
-        family = self._family()
-        self._calls.close()
         self.interrupt()
+        self._calls.close()
         deadline = time.monotonic() + _END_SECONDS
         while not self._lifeline.poll(_TICK) and time.monotonic() < deadline:
             self._drain()  # a full pipe would keep it from shutting down
@@ -199,10 +198,10 @@ class Worker:
             self._read_status()
         else:
             self.status = -signal.SIGKILL
-        _kill(family)
 
     def close(self) -> None:
         self._end()
+        _kill(self._descendants)
         with self._ending:
             for end in (self._calls, self._lifeline, self._stdout):
                 end.close()
