@@ -51,12 +51,18 @@ def export(lab: Lab, case: Case) -> Exported | Observation:
     return _with_tracer(lab, case) if is_stuck and not case.mesh else plain
 
 
-def routed(lab: Lab, case: Case) -> Case:
-    """The case, marked if its script must bring the tracer to get StableHLO."""
+def traceable(lab: Lab, case: Case) -> Case | Observation:
+    """The case, marked if its script must bring the tracer to get StableHLO; or the op that is in the way."""
     if case.framework != "torch" or not target_of(case).takes_stablehlo:
         return case
-    exported = export(lab, case)
-    return replace(case, decomposes=exported.needs_tracer) if isinstance(exported, Exported) else case
+    if isinstance(exported := export(lab, case), Exported):
+        return replace(case, decomposes=exported.needs_tracer)
+    return replace(exported, ran_on=scripts.repro(case).ran_on) if exported.untraced else case
+
+
+def routed(lab: Lab, case: Case) -> Case:
+    """For a script that is wanted even if its op cannot be traced."""
+    return found if isinstance(found := traceable(lab, case), Case) else case
 
 
 def _plainly(lab: Lab, case: Case) -> Exported | Observation:

@@ -19,8 +19,8 @@ def place(op: str, module_path: str | None, file: str | None, line: int, script:
     """A line of the script is not the user's, but its text is, and its comment may say where it comes from."""
     source = None
     if file and file != script:
-        source = (
-            f"{file.rpartition('-packages/')[2] if '-packages/' in file else os.path.basename(file)}:{line}"
+        name = file.rpartition("-packages/")[2] if "-packages/" in file else os.path.basename(file)
+        source = f"{name}:{line}"
         )
     statement = linecache.getline(file, line).strip() if file else ""
     return {"op": op, "module_path": module_path or None, "source": source, "statement": statement}
