@@ -117,7 +117,7 @@ class Case:
     @property
     def tensors(self) -> list[Input]:
         """Those of every call, each once."""
-        calls = self.calls or [self.inputs]
+        calls = [self.inputs, *self.calls]
         return list({item.variable: item for call in calls for item in call if not item.is_scalar}.values())
 
     @property

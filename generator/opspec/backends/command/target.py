@@ -62,7 +62,7 @@ class Command(Target):
 
     def write(self, framework: Framework) -> None:
         script, case = framework.script, framework.case
-        script.ran_on, script.private_tmp, script.allocates = "command", True, False
+        script.ran_on, script.allocates = "command", case.decomposes
         script.tools = (str(case.file_beside(case.command[0]) or case.command[0]),)
         form: Form = "real" if case.decomposes else "placeholder"
         framework.build(form)

@@ -6,14 +6,13 @@ from opspec.backends.frameworks import Framework, Jax, Torch, releases
 from opspec.backends.frameworks.torch_devices import use_torch_device
 from opspec.backends.target import Problem, Target
 from opspec.core.case import Case
-from opspec.core.source import call, literal
 from opspec.core.stage import Stage
 
 
 class Eager(Target):
     frameworks = ("torch", "jax")
     checkups = ("torch",)
-    is_the_reference = True
+    is_the_reference = keeps_views = True
     packages_to_bisect = releases.PACKAGES
 
     def compares(self, case: Case) -> bool:
@@ -34,12 +33,8 @@ class Eager(Target):
         if self.compares(case):
             framework.reference()
         if isinstance(framework, Torch):
-            run = framework.run(f"actual = {call(framework.function, *framework.arguments)}")
-            script.stage(Stage.RUN, *use_torch_device(framework), *run)
-        else:
-            moved = (
-                f"*jax.device_put([{', '.join(framework.arguments)}], jax.devices({literal(platform)})[0])"
-            )
-            script.stage(Stage.RUN, f"actual = jax.block_until_ready({call(framework.function, moved)})")
+            script.stage(Stage.RUN, *use_torch_device(framework), *framework.call_lines(framework.function))
+        elif isinstance(framework, Jax):
+            framework.run_eagerly(platform)
         if self.compares(case):
             framework.compare()

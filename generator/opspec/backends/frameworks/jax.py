@@ -1,13 +1,17 @@
-"""JAX functions and Flax NNX modules."""
+"""JAX functions and Flax modules."""
 
 import math
+import re
+from collections.abc import Sequence
 
 from opspec.backends.frameworks.base import (
     Form,
     Framework,
     attribute_path,
     device_named,
-    pcc_assertion,
+    arguments_of,
+    indented,
+    listed,
     scaled,
     slices,
 )
@@ -24,49 +28,75 @@ _GRADIENTS = """
             # Uneven weights: under a plain sum the gradient of a softmax or a norm is zero.
             return sum((a.real.ravel() * jnp.cos(jnp.arange(a.size))).sum() for a in outputs), result
 
-        gradients, result = jax.grad(loss, range(len(inputs)), has_aux=True, allow_int=True)(*inputs)
+        gradients, result = jax.grad(loss, range(len(inputs){but_dims}), has_aux=True, allow_int=True)(*inputs)
         return result, [g for g in jax.tree.leaves(gradients) if g.dtype != jax.dtypes.float0]
 """
+_STATELESS = '''
+def stateless(nnx_state, *inputs):
+    """What the module returns, and the parts of its state that it has changed."""
+    op = nnx.merge(graphdef, jax.tree.map(lambda a: a, nnx_state))
+    before = dict(jax.tree.leaves_with_path(nnx_state))
+    result = forward(op, *inputs)
+    after = jax.tree.leaves_with_path(nnx.state(op, nnx.Not(nnx.RngState)))
+    return result, [a for path, a in after if a is not before.get(path)]
+'''
 
 
 class Jax(Framework):
     to_bytes = "np.asarray(array).tobytes()"
     from_file = "np.fromfile(path, result.dtype).reshape(result.shape)"
-    leaves = "jax.tree.leaves"
+    eps = "float(jnp.finfo(got.dtype).eps) if jnp.issubdtype(got.dtype, jnp.inexact) else 0"
+    numbers = """
+        def numbers(array):
+            is_narrow = jnp.issubdtype(array.dtype, jnp.floating) and array.itemsize < 4
+            return array.astype(np.float32) if is_narrow else array
+    """
 
     def build(self, form: Form = "real") -> None:
         case = self.case
         self.start()
+        if case.code_reads_mesh:
+            self.script.add(*self.mesh_lines('jax.devices("cpu")'))
+        if case.call and not case.constructor:
+            self.script.add(function("op", case.names, case.call))
+        self.make_inputs(form)
         if case.constructor:
             self._module(form)
-        elif case.call:
-            self.script.add(function("op", case.names, case.call))
         if case.grad:
             self.function = self.with_gradients(self.function)
-        self.make_inputs(form)
 
     def start(self) -> None:
         case = self.case
         self.script.env.setdefault("JAX_PLATFORMS", "cpu")
-        if any(item.dtype.endswith(("t64", "x128")) for item in case.inputs):
+        if any(item.dtype.endswith(("t64", "x128")) for item in case.tensors):
             self.script.env["JAX_ENABLE_X64"] = "1"
         if case.mesh:
             self.script.env["JAX_NUM_CPU_DEVICES"] = str(math.prod(case.mesh.values()))
 
     def make_inputs(self, form: Form) -> None:
-        lines = [f"{item.variable} = {self._input(item, form)}" for item in self.case.inputs]
+        lines = [f"{item.variable} = {self._input(item, form)}" for item in self.all_inputs]
         seeded = any("rng." in line for line in lines)
         self.script.add(f"rng = np.random.default_rng({self.case.seed})" if seeded else "", *lines)
 
     def _module(self, form: Form) -> None:
         case = self.case
-        lines = [
-            f"op = {case.constructor}"
-            if form == "real"
-            else f"op = nnx.eval_shape(lambda: {case.constructor})"
-        ]
+        self.script.add(function("forward", ["op", *case.names], case.call or call("op", *case.names)))
+        lines = [f"op = {case.constructor}"]
         if parts := [attribute_path("op", path) for path in case.module_path]:
             lines.append(f"op = {parts[0] if len(parts) == 1 else call('nnx.Sequential', *parts)}")
+        is_nnx = re.match(r"(flax\.)?nnx\.", case.constructor or "")
+        if not is_nnx:
+            self.script.use("linen", "from flax import linen")
+            rngs = f"rngs=nnx.Rngs({case.seed})"
+            kept, for_init = (f", {rngs}", "") if case.train else ("", f", {rngs}")
+            lines += [
+                "if isinstance(op, linen.Module):  # it makes its parameters in its first call",
+                f"    op = nnx.bridge.ToNNX(op{kept}).lazy_init(*inputs, method=forward{for_init})",
+            ]
+        if form != "real" or not is_nnx:
+            self.script.add("def build(*inputs):", *indented(*lines, "return op"))
+            inputs = [] if is_nnx else case.variables
+            lines = [f"op = {call('build', *inputs) if form == 'real' else call('nnx.eval_shape', 'build', *inputs)}"]
         lines += [f"op.{'train' if case.train else 'eval'}()", "graphdef, nnx_state = nnx.split(op)"]
         if case.dtype != "float32":
             cast = "a.astype({})" if form == "real" else "a.update(dtype={})"
@@ -75,13 +105,13 @@ class Jax(Framework):
                 f"nnx_state = jax.tree.map(lambda a: {cast} if a.dtype == jnp.float32 else a, nnx_state)"
             )
         self.script.add(*lines)
-        self.function, self.arguments = "stateless", ["nnx_state", *case.names]
-        body = f"op = nnx.merge(graphdef, nnx_state)\n{case.call or call('op', *case.names)}"
-        self.script.add(function(self.function, self.arguments, body))
+        self.script.add(_STATELESS)
+        self.function, self.arguments = "stateless", ["nnx_state", *case.variables]
 
     def with_gradients(self, name: str) -> str:
         outer = "with_gradients" if name != "reference" else "reference_gradients"
-        self.script.define(_GRADIENTS.format(name=outer, inner=name))
+        dims = sum(item.is_dim for item in self.case.inputs)  # they come last
+        self.script.define(_GRADIENTS.format(name=outer, inner=name, but_dims=f" - {dims}" if dims else ""))
         return outer
 
     def _input(self, item: Input, form: Form) -> str:
@@ -114,15 +144,35 @@ class Jax(Framework):
         return f"torch.load({path}){f'[{literal(key)}]' if key else ''}.double().numpy()"
 
     def reference_lines(self, name: str) -> list[str]:
-        arguments = self.case.variables if self.case.reference else self.arguments
-        if self.case.reference_dtype:
-            floats = {item.name for item in self.case.inputs if is_float(item.dtype)}
-            arguments = [f"{n}.astype(jnp.float32)" if n in floats else n for n in arguments]
-        return [f"expected = jax.block_until_ready({call(name, *arguments)})"]
+        case, state = self.case, self._state if name == self.function else []
+        if case.calls:
+            calls = listed([listed(self._widened(inputs, arguments_of(inputs))) for inputs in case.calls])
+            return self.guarded(self.calls_of("expected", call(name, *state, "*inputs"), calls))
+        result = call(name, *state, *self._widened(case.inputs, case.variables))
+        finished = self.outcome(result, "") if self.compares else f"jax.block_until_ready({result})"
+        return self.guarded([f"expected = {finished}"])
+
+    def _widened(self, inputs: Sequence[Input], texts: list[str]) -> list[str]:
+        wide = [self.case.reference_dtype and is_float(item.dtype) and not item.is_scalar for item in inputs]
+        return [f"{text}.astype(jnp.float32)" if is_wide else text for text, is_wide in zip(texts, wide, strict=True)]
+
+    @property
+    def _state(self) -> list[str]:
+        """The arguments that come before the inputs."""
+        return self.arguments[: bool(self.case.constructor)]
+
+    def outcome(self, result: str, inputs: str, *label: str) -> str:
+        # A Python or NumPy number in the result has 64 bits until it has passed through jit.
+        array = "np.asarray(a, jnp.result_type(a))" if self.checks_dtype else "np.asarray(a)"
+        parameters, name = ("result, label", "{n}{label}") if label else ("result", "{n}")
+        leaves = "enumerate(jax.tree.leaves(result))"
+        self.script.define(f'def outcome({parameters}):\n    return {{f"result {name}": {array} for n, a in {leaves}}}')
+        return call("outcome", result, *label)
 
     def trace(self) -> None:
-        lines = [*self.mesh_lines("jax.devices()"), f"expected = {self._traced()}.out_info"]
-        self.script.stage(Stage.REFERENCE, *lines)
+        calls = [[*self._state, *arguments_of(inputs)] for inputs in self.case.calls] or [self.arguments]
+        results = listed([f"{call(f'{self._jitted()}.trace', *arguments)}.out_info" for arguments in calls])
+        self.script.stage(Stage.REFERENCE, *self.mesh_lines("jax.devices()"), f"expected = {results}")
 
     def mesh_lines(self, devices: str) -> list[str]:
         if not (mesh := self.case.mesh):
@@ -130,13 +180,18 @@ class Jax(Framework):
         grid = f"np.reshape({devices}[:{math.prod(mesh.values())}], {literal(tuple(mesh.values()))})"
         return [f"mesh = Mesh({grid}, {literal(tuple(mesh))})"]
 
-    def _traced(self, **keywords: str | None) -> str:
+    def _jitted(self, **keywords: str | None) -> str:
         case = self.case
+        if static := [n for n, item in enumerate(case.inputs, len(self._state)) if item.is_dim]:
+            keywords["static_argnums"] = literal(static)
         if case.mesh:
-            parts = [None] * bool(case.constructor) + [item.sharding for item in case.inputs]
+            parts = [None] * bool(case.constructor) + [i.sharding for i in case.inputs if not i.is_dim]
             keywords["in_shardings"] = f"[{', '.join(_sharding(part or []) for part in parts)}]"
             keywords["out_shardings"] = _sharding(case.output_sharding) if case.output_sharding else None
-        return call(f"{call('jax.jit', self.function, **keywords)}.trace", *self.arguments)
+        return call("jax.jit", self.function, **keywords)
+
+    def _traced(self, **keywords: str | None) -> str:
+        return call(f"{self._jitted(**keywords)}.trace", *self.arguments)
 
     def use_platform(self, platform: str) -> None:
         """Call before `build`: the inputs and the reference stay on the CPU."""
@@ -148,54 +203,52 @@ class Jax(Framework):
         devices = "jax.devices()" if platform == "cpu" else f"jax.devices({literal(platform)})"
         lines = self.mesh_lines(devices)
         if not lines and platform != "cpu":
-            names = ", ".join(self.arguments)
-            lines = [f"{names} = jax.device_put({f'({names})' if ',' in names else names}, {devices}[0])"]
-        for item in self.case.inputs:
+            lines = self._moved_to(f"{devices}[0]")
+        for item in self.case.tensors:
             if item.order:
-                layout = f"Format(Layout({literal(tuple(item.order))}), {item.name}.sharding)"
-                lines.append(f"{item.name} = jax.device_put({item.name}, {layout})")
-        traced = self._traced(compiler_options=literal(options) if options else None)
-        self.script.stage(Stage.TRACE, *lines, f"traced = {traced}")
+                layout = f"Format(Layout({literal(tuple(item.order))}), {item.variable}.sharding)"
+                lines.append(f"{item.variable} = jax.device_put({item.variable}, {layout})")
+        keywords = {"compiler_options": literal(options) if options else None}
+        if self.case.calls:
+            self._compile_and_run_each(lines, self._jitted(**keywords))
+            return
+        self.script.stage(Stage.TRACE, *lines, f"traced = {self._traced(**keywords)}")
         self.script.stage(Stage.COMPILE, "compiled = traced.lower().compile()")
         self.script.stage(Stage.RUN, f"actual = jax.block_until_ready({call('compiled', *self.arguments)})")
+
+    def _moved_to(self, device: str) -> list[str]:
+        names = [*self._state, *(item.variable for item in self.case.tensors)]
+        moved = [f"{name} = jax.device_put({name}, {device})" for name in names]
+        return moved or [f'jax.config.update("jax_default_device", {device})']
+
+    @property
+    def _calls(self) -> str:
+        return listed([listed([*self._state, *arguments_of(inputs)]) for inputs in self.case.calls])
+
+    def _compile_and_run_each(self, lines: list[str], jitted: str) -> None:
+        lines += [f"jitted = {jitted}", f"calls = {self._calls}"]
+        self.script.stage(Stage.TRACE, *lines, "traced = [jitted.trace(*inputs) for inputs in calls]")
+        self.script.stage(Stage.COMPILE, "compiled = [one.lower().compile() for one in traced]")
+        self.script.stage(Stage.RUN, *self.calls_of("actual", "jitted(*inputs)", "calls"))
+
+    def run_eagerly(self, platform: str) -> None:
+        devices = f"jax.devices({literal(platform)})"
+        lines = [] if platform == "cpu" else self._moved_to(f"{devices}[0]")
+        if self.case.calls:
+            lines += self.calls_of("actual", f"{self.function}(*inputs)", self._calls)
+        else:
+            lines.append(f"actual = jax.block_until_ready({call(self.function, *self.arguments)})")
+        self.script.stage(Stage.RUN, *lines)
 
     def export(self, form: Form) -> None:
         lines = [*self.mesh_lines("jax.devices()"), f"traced = {self._traced(keep_unused='True')}"]
         lines.append("mlir = traced.lower().as_text()")
         if form == "real":
-            lines.append(f"arguments = jax.tree.leaves([{', '.join(self.arguments)}])")
+            scalars = [item.variable for item in self.case.inputs if item.is_scalar]
+            arrays = [f"jnp.asarray({name})" if name in scalars else name for name in self.arguments]
+            lines.append(f"arguments = jax.tree.leaves({listed(arrays)})")
             lines.append("results = jax.tree.leaves(traced.out_info)")
         self.script.stage(Stage.TRACE, *lines)
-
-    def check_lines(self, pcc: float | None) -> list[str]:
-        # A Python or NumPy number in the result has 64 bits until it has passed through jit.
-        want = "np.asarray(want, jnp.result_type(want))" if self.checks_dtype else "np.asarray(want)"
-        lines = [f"got, want = np.asarray(got), {want}", *self.form_checks()]
-        widen = "got, want = (a.astype(np.promote_types(a.dtype, float)) for a in (got, want))"
-        assert_close = "np.testing.assert_allclose(got, want, {})"
-        if pcc is None and not self.given_tolerance:
-            return [
-                *lines,
-                "rtol = atol = 0",
-                "if jnp.issubdtype(got.dtype, jnp.inexact):",
-                "    # Rounding may cost a share of each value, or of the typical one near zero.",
-                f"    rtol = max({self.rtol}, 4 * float(jnp.finfo(got.dtype).eps))",
-                f"    {widen}",
-                "    sizes = np.abs(want[np.isfinite(want) & (want != 0)])",
-                "    atol = 2 * rtol * (np.median(sizes) if sizes.size else 1)",
-                assert_close.format("rtol=rtol, atol=atol"),
-            ]
-        lines += [widen, *([assert_close.format(self.given_tolerance)] if self.given_tolerance else [])]
-        if pcc is None:
-            return lines
-        return [
-            *lines,
-            'assert (np.isnan(got) == np.isnan(want)).all(), "NaN in other places"',
-            "# PCC is undefined for constant output, so values that are close pass without it.",
-            "if not np.allclose(got, want, rtol=0.01, atol=1e-6, equal_nan=True):",
-            "    pcc = np.corrcoef(got[np.isfinite(want)], want[np.isfinite(want)])[0, 1].real",
-            f"    {pcc_assertion(pcc)}",
-        ]
 
 
 def _sharding(partition: Partition) -> str:

@@ -31,17 +31,13 @@ class Mlir(Jax):
             )
         self.make_inputs(form)
 
-    def reference(self) -> None:
-        if self.case.returns_tuple:
-            return
+    def reference_lines(self, name: str) -> list[str]:
         if self.case.reference:
-            super().reference()
-            return
+            return super().reference_lines(name)
         self.script.define(_COMPILE)
         self.script.define(_EXECUTE)
-        self.script.stage(
-            Stage.REFERENCE, "expected = " + call("execute", 'compile_for("cpu")', *self.arguments)
-        )
+        result = call("execute", 'compile_for("cpu")', *self.arguments)
+        return self.guarded([f"expected = {self.outcome(result, '') if self.compares else result}"])
 
     def trace(self) -> None:
         self.script.stage(Stage.REFERENCE, "expected = []")  # reading the text has verified it
@@ -55,5 +51,5 @@ class Mlir(Jax):
 
     def export(self, form: Form) -> None:
         if form == "real" and not self.case.returns_tuple:
-            results = "results = [np.asarray(a) for a in jax.tree.leaves(expected)]"
-            self.script.add(f"arguments = [{', '.join(self.arguments)}]", results)
+            results = ["results = list(expected.values())"] * self.compares
+            self.script.add(f"arguments = [{', '.join(self.arguments)}]", *results)

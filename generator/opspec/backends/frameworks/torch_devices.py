@@ -45,6 +45,5 @@ def run_on_torch_xla(framework: Torch, backend: str) -> None:
     lines = framework.move_to("torch_xla.device()")
     if framework.case.mode == "compile":
         function = torch_compile(framework, lines, backend)
-    lines += framework.run(f"actual = {call(function, *framework.arguments)}")
-    script.stage(Stage.COMPILE, *lines, *framework.shard_result("actual"), "torch_xla.sync()")
-    script.stage(Stage.RUN, "actual = [t.cpu() for t in tensors(actual)]")
+    script.stage(Stage.COMPILE, *lines, *framework.call_lines(function, "torch_xla.sync()"))
+    script.stage(Stage.RUN, *framework.fetch())

@@ -7,12 +7,12 @@ from opspec.backends.inductor.explain import explain
 from opspec.backends.inquiry import Diagnosis, Inquiry
 from opspec.backends.target import Target
 from opspec.core.case import Case
-from opspec.core.source import call
 from opspec.core.stage import Stage
 
 
 class Inductor(Target):
     frameworks = checkups = ("torch",)
+    keeps_views = True
     log_cues = logs.CUES
     packages_to_bisect = releases.PACKAGES
 
@@ -28,9 +28,9 @@ class Inductor(Target):
         framework.reference()
         lines = use_torch_device(framework)
         function = torch_compile(framework, lines, None, dict(framework.case.options))
-        lines += framework.run(f"actual = {call(function, *framework.arguments)}")
+        lines += framework.call_lines(function)
         # One call compiles and runs; an error of the compiler's is known by its class.
         framework.script.stage(Stage.RUN, *lines)
         framework.compare()
         if framework.script.requires is not None:
-            framework.script.requires += ["numpy", "setuptools"]
+            framework.script.requires.append("setuptools")  # to build its C++

@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from opspec.backends.command.target import RUN
 from opspec.backends.frameworks import Framework
+from opspec.backends.frameworks.checks import Precision
 from opspec.backends.inquiry import Diagnosis, Inquiry
 from opspec.backends.install import install_programs
 from opspec.backends.iree import logs, releases
@@ -47,7 +48,7 @@ _RARE_DTYPES = {  # as iree-run-module spells them, after the replacements above
 
 class Iree(Target):
     tools: ClassVar[tuple[str, str]] = ("iree-compile", "iree-run-module")
-    packages: ClassVar[tuple[str, ...]] = ("iree-base-compiler", "iree-base-runtime")
+    python_version: ClassVar[str | None] = None  # if its wheels exist for only one
     distributions: ClassVar[tuple[str, ...]] = ("iree-base-compiler",)
     pins: ClassVar[tuple[str, ...]] = ("iree-base-compiler==3.14.0", "iree-base-runtime==3.14.0")
     log_cues = logs.CUES
@@ -89,9 +90,10 @@ class Iree(Target):
 
     def write(self, framework: Framework) -> None:
         script, case = framework.script, framework.case
-        script.ran_on, script.tools, script.private_tmp = self.ran_on(case), self.tools, True
+        script.ran_on, script.tools, framework.returns_only = self.ran_on(case), self.tools, True
         script.excuses.append(_misused)
-        script.requires = list(self.packages)
+        script.requires = list(self.pins)
+        script.requires_python = self.python_version
         script.setup.append(_FIND_TOOLS.format(name=case.target))
         framework.build()
         framework.reference()
@@ -111,16 +113,16 @@ class Iree(Target):
             f'run({compiler}, "minimal.mlir", "-o", "minimal.vmfb", *flags, cwd=folder)',
         )
         flags = "".join(f", {literal(flag)}" for flag in self.run_flags(case))
-        script.stage(
-            Stage.RUN,
+        inputs = 'flags = [input_flag(array, folder / f"argument{n}.bin") for n, array in enumerate(arguments)]'
+        run = f'run({runner}, "--module=minimal.vmfb", "--function=main"{flags}, *flags, cwd=folder)'
+        with_results = [
             'paths = [folder / f"result{n}.bin" for n in range(len(results))]',
-            'flags = [input_flag(array, folder / f"argument{n}.bin") for n, array in enumerate(arguments)]',
             'flags += [f"--output=@{path}" for path in paths]',
-            f'run({runner}, "--module=minimal.vmfb", "--function=main"{flags}, *flags, cwd=folder)',
+            run,
             f"actual = [{framework.from_file} for path, result in zip(paths, results, strict=True)]",
-            "shutil.rmtree(folder)",
-        )
-        framework.compare()
+        ]
+        script.stage(Stage.RUN, inputs, *(with_results if framework.compares else [run]), "shutil.rmtree(folder)")
+        framework.compare(Precision(narrow_products=True))
 
 
 def _misused(failure: Failure) -> Obstacle | None:

@@ -13,7 +13,7 @@ from opspec.core.case import Case
 
 class Torq(Iree):
     tools = ("torq-compile", "torq-run-module")
-    packages = ("torq-compiler", "torq-runtime")
+    python_version = "3.12"
     distributions = ("torq-compiler",)
     pins = ("torq-compiler==2.3.0", "torq-runtime==2.3.0")
     log_cues = logs.CUES

@@ -1,6 +1,7 @@
 """The script for a card."""
 
 from opspec.backends.frameworks import Framework, Jax, Torch
+from opspec.backends.frameworks.checks import Precision
 from opspec.backends.frameworks.torch_devices import run_on_torch_xla
 from opspec.backends.tt.mock import CARD, DEBUG
 from opspec.backends.tt.options import text_options
@@ -26,5 +27,5 @@ def write(framework: Framework) -> None:
         if case.options:
             script.add(f"torch_xla.set_custom_compile_options({literal(dict(case.options))})")
         run_on_torch_xla(framework, "tt")
-    framework.compare(default_pcc=0.99)
+    framework.compare(Precision("bfloat16", narrow_products=True, pcc=0.99))
     script.device, script.shared_as = CARD, repr(case.options)

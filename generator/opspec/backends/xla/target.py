@@ -63,8 +63,6 @@ class Xla(Target):
                 flags = [script.env.get("XLA_FLAGS", ""), *as_flags(case.options, bare=False)]
                 script.env["XLA_FLAGS"] = " ".join(flags).strip()
             script.device = None if platform == "cpu" else device_named(platform)
-            if script.requires is not None:
-                script.requires.append("torch==2.9.*")  # torch_xla declares no dependency on it
             run_on_torch_xla(framework, "openxla")
         if self.compares(case):
             framework.compare()
