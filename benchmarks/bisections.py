@@ -33,7 +33,9 @@ def main() -> None:
         (folder / "iree_tan.yaml").write_text(TAN)
         (folder / "cache/opspec").mkdir(parents=True)
         (folder / "cache/opspec/iree").symlink_to(cache_folder("iree"))
-        print("| Spec | Answer | Releases | Environments | 2 log2(n) | Built | Seconds | Built again | Seconds |")
+        print(
+            "| Spec | Answer | Releases | Environments | 2 log2(n) | Built | Seconds | Built again | Seconds |"
+        )
         print("|---" * 9 + "|")
         for spec in (SPECS / "iree_top_k.yaml", folder / "iree_tan.yaml", SPECS / "jax_sharded_pad.yaml"):
             runs = []

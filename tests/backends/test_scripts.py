@@ -61,7 +61,8 @@ JAX = "framework: jax\n"
         + "op: \"{'a': x.max(0), 'b': None}\"\ninputs: {x: {shape: [4, 3], values: {uniform: [-2, 2]}}}",
         TORCH
         + "op: {constructor: 'nn.Linear(3, 5)', call: 'op(x).softmax(-1)'}\ninputs: {x: [4, 3]}\ngrad: true",
-        TORCH + "op: {constructor: 'nn.BatchNorm1d(3)'}\ninputs: {x: [4, 3]}\ntrain: true",
+        TORCH
+        + "op: {constructor: 'nn.BatchNorm1d(3, track_running_stats=False)'}\ninputs: {x: [4, 3]}\ntrain: true",
         TORCH + "op: F.avg_pool3d(x, 2)\ninputs: {x: 1x2x4x4x4xbf16}",
         TORCH
         + "op: x * 2\ninputs: {x: {shape: [2, 2], values: {literal: [1, 2, .nan, .inf]}}}\ntolerance: {pcc: 0.99}",

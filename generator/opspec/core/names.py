@@ -7,14 +7,15 @@ from opspec.core import code, imports
 # What scripts define or import at their top level. tests/backends/test_scripts.py finds a missing one.
 SCRIPT_NAMES = {
     *imports.ALIASES["torch"], *imports.ALIASES["jax"],
+    "number", "refusal", "ordinary", "require", "Number", "op_tracer", "export",
     "op", "forward", "reference", "build", "stateless", "with_gradients", "reference_gradients", "graphdef",
     "nnx_state", "linen", "rng", "stored", "calls", "copies", "original", "inputs", "result", "expected",
-    "actual", "outcome", "numbers", "typical", "check", "compare", "aliases", "tensors", "error", "raised",
+    "actual", "outcome", "numbers", "check", "compare", "tensors", "error", "raised",
     "compiled", "traced", "jitted", "device", "mesh", "mlir", "arguments", "results", "folder", "flags",
     "path", "paths", "run", "input_flag", "cache", "execute", "compile_for", "HERE", "Path", "os", "sys",
     "copy", "mock", "shutil", "subprocess", "tempfile", "raise_signal", "find_spec", "torch_xla", "xr",
     "spmd", "placeholder", "tree_leaves", "load_file", "safe_open", "Mesh", "NamedSharding", "Format",
-    "Layout", "xla_client", "_lapack", "export", "rules", "op_tracer", "aten", "contextlib", "warnings",
+    "Layout", "xla_client", "_lapack", "rules", "aten", "contextlib", "warnings",
 }  # fmt: skip
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -23,6 +24,8 @@ _IMPORTS = {
         name: f"import {name}"
         for name in ("os", "sys", "subprocess", "tempfile", "torch_xla", "shutil", "copy")
     },
+    "mock": "from unittest import mock",
+    "Number": "from numbers import Number",
     "Path": "from pathlib import Path",
     "find_spec": "from importlib.util import find_spec",
     "raise_signal": "from signal import raise_signal",
@@ -40,6 +43,7 @@ _IMPORTS = {
     "_lapack": "from jaxlib.cpu import _lapack",
     "xla_client": "from jaxlib import xla_client",
 }
+_LAST_LINE = 'print("OK", flush=True)'
 _PUBLIC = ("torch", "torch_xla", "jax", "numpy", "flax", "safetensors", "transformers", "diffusers", "scipy")
 
 
@@ -59,6 +63,7 @@ class Script:
     env: dict[str, str] = field(default_factory=dict)
     files: dict[str, Path] = field(default_factory=dict)  # what must lie beside it, by name
     requires: list[str] | None = field(default_factory=list)  # besides its imports; None if not public
+    requires_python: str | None = None  # as 3.11
     preamble: str = ""  # what must run before any package is imported
     setup: list[str] = field(default_factory=list)  # blocks that a worker runs once, not per trial
     helpers: list[str] = field(default_factory=list)
@@ -104,8 +109,14 @@ class Script:
         blocks = list(itertools.takewhile(lambda block: not block.startswith(later), self.blocks))
         if stage is Stage.COMPILE and self.case.framework == "jax":  # tracing makes the reference's checks
             blocks = [block for block in blocks if Stage.REFERENCE.marker not in block]
-        text = "".join([*blocks, *(helper.partition("\n")[2] for helper in self.helpers)])
-        helpers = [helper for helper in self.helpers if helper[4:].partition("(")[0] + "(" in text]
+        helpers: list[str] = []
+        while more := [
+            helper
+            for helper in self.helpers
+            if helper not in helpers and _is_called(helper, [*blocks, *helpers])
+        ]:
+            helpers += more
+        helpers.sort(key=self.helpers.index)
         return (
             replace(self, blocks=blocks, helpers=helpers)
             if (stage is Stage.BUILD or self.reaches(stage)) and not self.fragile
@@ -164,11 +175,12 @@ class Script:
         top = [self._metadata(), self._docstring(), standard, self.preamble, env]
         return _join([*top, *others, here, *self.setup, *self.helpers, *self.blocks]) + "\n"
 
-    def split_at(self, stage: Stage) -> tuple[str, str]:
-        """The text before a stage, and the stage's own lines."""
-        start = f"print({literal(stage.marker)}, flush=True)\n"
-        block = next(block for block in self.blocks if block.startswith(start))
-        return self.text.partition(block)[0], block.removeprefix(start)
+    def finish(self) -> None:
+        """Adds a last word, without which exit status 0 means that the op has ended the process."""
+        self.blocks.append(_LAST_LINE)
+
+    def ended_early(self, output: str) -> bool:
+        return self.blocks[-1:] == [_LAST_LINE] and "OK\n" not in output
 
     def _docstring(self) -> str:
         parts = [part.strip() for part in (self.case.description, self.case.source) if part.strip()]
@@ -181,7 +193,14 @@ class Script:
             return ""
         pinned = {requirement.partition("==")[0] for requirement in self.requires}
         names = [name for name in self.packages if name in _PUBLIC and name not in pinned]
-        return f"# /// script\n# dependencies = {literal(sorted([*names, *self.requires]))}\n# ///"
+        python = [f'requires-python = "=={self.requires_python}.*"'] * bool(self.requires_python)
+        lines = ["/// script", *python, f"dependencies = {literal(sorted([*names, *self.requires]))}", "///"]
+        return "\n".join(f"# {line}" for line in lines)
+
+
+def _is_called(helper: str, blocks: list[str]) -> bool:
+    name = helper.removeprefix("def ").partition("(")[0]
+    return any(re.search(rf"\b{name}\b", block) for block in blocks)
 
 
 def _join(blocks: list[str]) -> str:

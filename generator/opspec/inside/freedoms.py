@@ -75,7 +75,9 @@ class Signs:
     def freedoms(self, operand: Array, results: list[Array]) -> list[Freedom]:
         if self.unordered is not None:
             return [Freedom(results[self.unordered], _by_value)]
-        return [Freedom(results[n], partial(_facing, results[n], along)) for n, along in self._factors(results)]
+        return [
+            Freedom(results[n], partial(_facing, results[n], along)) for n, along in self._factors(results)
+        ]
 
     def otherwise(self, results: list[Array], noise: Noise) -> list[Array]:
         results = list(results)
@@ -98,7 +100,9 @@ class Signs:
     def _factors(self, results: list[Array]) -> list[tuple[int, int]]:
         """Each result that holds vectors, and the axis along which they run."""
         places = [(n, along) for n, along in ((self.columns, -2), (self.rows, -1)) if n is not None]
-        return [(n, along) for n, along in places if n < len(results) and results[n].ndim > 1 and results[n].size]
+        return [
+            (n, along) for n, along in places if n < len(results) and results[n].ndim > 1 and results[n].size
+        ]
 
 
 def _facing(model: Array, along: int, vectors: Array) -> Array:

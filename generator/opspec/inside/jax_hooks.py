@@ -30,13 +30,5 @@ def exported(variables: dict[str, Any], names: list[str]) -> dict[str, Any]:
     return {"mlir": variables["mlir"], "roles": [(n, *role) for n, role in enumerate(named)]}
 
 
-def arrays(result: Any) -> list[Any]:
-    leaves = map(np.asarray, jax.tree.leaves(result))
-    return [
-        leaf.astype({"c": complex, "i": int, "u": int, "b": int}.get(leaf.dtype.kind, float))
-        for leaf in leaves
-    ]
-
-
-def scale(array: Any, factors: Any) -> Any:
-    return jax.numpy.asarray(np.asarray(array) * factors, array.dtype)
+def bypassed(variables: dict[str, Any], compiled: bool) -> None:
+    """jit hands all of an op to the compiler, or fails."""

@@ -49,7 +49,9 @@ def array(value: Any) -> Array:
 
 
 def like(value: Any, values: Array) -> Any:
-    placed = jax.device_put(np.asarray(values).astype(value.dtype), value.sharding if value.committed else None)
+    placed = jax.device_put(
+        np.asarray(values).astype(value.dtype), value.sharding if value.committed else None
+    )
     return _convert_element_type(placed, value.dtype, weak_type=True) if value.weak_type else placed
 
 
@@ -87,7 +89,9 @@ def varied(variant: Variant) -> Iterator[None]:
         yield
 
 
-def _step(name: str, operands: list[Any], parameters: dict[str, Any], outputs: list[Any], run: Any) -> Step | None:
+def _step(
+    name: str, operands: list[Any], parameters: dict[str, Any], outputs: list[Any], run: Any
+) -> Step | None:
     kind = next((kind for pattern, kind in _KINDS.items() if re.fullmatch(pattern, name)), Kind.COMPOSITE)
     if kind is None or not outputs or not all(isinstance(a, jax.Array) and a.size for a in outputs):
         return None
@@ -155,7 +159,10 @@ def _reorder_writes(variant: Variant, operands: list[Any], dimensions: Any) -> N
     for index_axis, update_axis in enumerate(along):
         if index_axis not in dimensions.scatter_indices_batching_dims:
             order = variant.order(np.shape(indices)[index_axis])
-            indices, updates = np.take(np.asarray(indices), order, index_axis), np.take(np.asarray(updates), order, update_axis)
+            indices, updates = (
+                np.take(np.asarray(indices), order, index_axis),
+                np.take(np.asarray(updates), order, update_axis),
+            )
     operands[1:] = indices, updates
 
 

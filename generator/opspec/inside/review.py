@@ -31,13 +31,15 @@ _UNSETTLED = (
 )
 
 
-def rule(variables: dict[str, Any], framework: str, compiled: bool, plan: dict[str, Any] | None) -> dict[str, Any]:
-    """`plan` holds the arguments of `_Review`. The ruling's keys are those of `trial.mismatch.Ruling`."""
+def rule(
+    variables: dict[str, Any], framework: str, compiled: bool, plan: dict[str, Any] | None
+) -> dict[str, Any]:
+    """`plan` holds the arguments of `_Review`. `trial.mismatch.reviewed` reads the ruling."""
     hooks = importlib.import_module(f"{__package__}.{framework}_hooks")
     ruling = {"bypassed": hooks.bypassed(variables, compiled)}  # before more runs change its counters
     if "raised" in variables:
         return _on_raising(variables) or ruling
-    if not (plan and variables.get("compared")):
+    if not (plan and "compare" in variables and isinstance(variables.get("actual"), dict)):
         return ruling
     with np.errstate(all="ignore"):
         return ruling | {"reviewed": True} | _Review(variables, framework, **plan).ruling()
@@ -77,9 +79,13 @@ class _Review:
         if isinstance(still, str):
             return {"doubt": still}
         if still:
-            return {"wrong": still[0].complaint(self._check)} if self._repeats(still[0]) else {"doubt": _RANDOM}
+            return (
+                {"wrong": still[0].complaint(self._check)} if self._repeats(still[0]) else {"doubt": _RANDOM}
+            )
         if other_complaint:
-            return {"doubt": _UNSETTLED} if self._shape_is_open(other_complaint) else {"wrong": other_complaint}
+            return (
+                {"doubt": _UNSETTLED} if self._shape_is_open(other_complaint) else {"wrong": other_complaint}
+            )
         return {"doubt": _UNSETTLED} if any(suspect.forgave_gross for suspect in suspects) else {}
 
     def _suspects(self) -> tuple[list[Suspect], str | None]:
@@ -99,7 +105,7 @@ class _Review:
             found.append(suspect)
 
         found: list[Suspect] = []
-        check, variables["check"], complaint = variables.get("check"), note, None
+        check, variables["check"], complaint = variables["check"], note, None
         try:
             variables["compare"](variables["actual"], variables["expected"])
         except AssertionError as error:
@@ -152,7 +158,7 @@ class _Review:
             results = self._run(lines, replace(variant)) if lines else self._run_as_one_step(variant)
             for suspect in judged:
                 if suspect in still and suspect.name in results:
-                    start = origin and origin[suspect.name]
+                    start = origin[suspect.name] if origin else None
                     if start is None or start.shape == results[suspect.name].shape:
                         suspect.allow(results[suspect.name], start, variant.biased)
 
@@ -205,7 +211,9 @@ class _Review:
         first = self._variables["numbers"](self._variables["expected"][suspect.name])
         second = self._run(self._runs[0], None).get(suspect.name, first)
         scale = np.nanmax(np.abs(np.nan_to_num(first.astype(complex), posinf=0, neginf=0)), initial=0)
-        return first.shape == second.shape and np.allclose(first, second, atol=1e-5 * scale, equal_nan=True)
+        return bool(
+            first.shape == second.shape and np.allclose(first, second, atol=1e-5 * scale, equal_nan=True)
+        )
 
     def _shape_is_open(self, complaint: str) -> bool:
         """Whether the shape depends on values, as that of x[x * y > 1] does, and a variant changes it."""
@@ -213,7 +221,9 @@ class _Review:
             return False
         shapes = {name: np.shape(value) for name, value in self._variables["expected"].items()}
         runs = (self._run(self._runs[0], Variant(direction=way, hardware=self._hardware)) for way in (1, -1))
-        return any(value.shape != shapes[name] for run in runs for name, value in run.items() if name in shapes)
+        return any(
+            value.shape != shapes[name] for run in runs for name, value in run.items() if name in shapes
+        )
 
 
 def _pairs(model: Variant) -> Iterator[list[Variant]]:

@@ -38,15 +38,3 @@ def measure(variables: dict[str, Any]) -> dict[str, Any]:
         "parameters": sum(p.numel() for p in op.parameters()) if isinstance(op, torch.nn.Module) else 0,
         "outputs": [list(output.shape) for output in outputs],
     }
-
-
-def arrays(result: Any) -> list[Any]:
-    leaves = [leaf.detach().cpu().resolve_conj() for leaf in tree_leaves(result) if torch.is_tensor(leaf)]
-    wide = [
-        t.cdouble() if t.is_complex() else t.double() if t.is_floating_point() else t.long() for t in leaves
-    ]
-    return [tensor.numpy() for tensor in wide]
-
-
-def scale(tensor: Any, factors: Any) -> Any:
-    return (torch.as_tensor(arrays(tensor)[0]) * torch.as_tensor(factors)).to(tensor.dtype)

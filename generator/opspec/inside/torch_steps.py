@@ -165,7 +165,9 @@ class _Call:
             return 1
         if self.name.startswith("convolution"):
             weight = self.named["weight"]
-            return int(operands[0].numel() // weight.shape[0] if "backward" in self.name else weight[0].numel())
+            return int(
+                operands[0].numel() // weight.shape[0] if "backward" in self.name else weight[0].numel()
+            )
         if kind is Kind.PRODUCT:
             return int(operands[-1].shape[-2 if operands[-1].ndim > 1 else 0])
         if self.name == "cumsum" or self.name.endswith("softmax"):

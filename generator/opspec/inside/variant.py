@@ -88,7 +88,10 @@ class Variant:
     def vary(self, step: Step) -> list[Array]:
         results = step.results
         if step.kind is Kind.UNDEFINED:
-            return [self._anything(a, np.True_, dtype) for a, dtype in zip(results, step.result_dtypes, strict=True)]
+            return [
+                self._anything(a, np.True_, dtype)
+                for a, dtype in zip(results, step.result_dtypes, strict=True)
+            ]
         if step.kind is Kind.CAST and (lost := _out_of_range(step)).any():
             return [self._anything(results[0], lost, step.result_dtypes[0])]
         if self.direction and self.rounds and step.kind is not Kind.SELECTION:
@@ -140,7 +143,9 @@ class Variant:
         results = step.results
         if step.kind in (Kind.SUM, Kind.PRODUCT, Kind.ACTIVATION, Kind.COMPOSITE):
             operands = zip(step.operands, step.operand_dtypes, strict=True)
-            results = step.again([self._moved(a, dtype, self._operand_error(step, dtype)) for a, dtype in operands])
+            results = step.again(
+                [self._moved(a, dtype, self._operand_error(step, dtype)) for a, dtype in operands]
+            )
         return [self._rounded(step, *pair) for pair in zip(results, step.result_dtypes, strict=True)]
 
     def _operand_error(self, step: Step, dtype: str) -> float:
@@ -165,7 +170,11 @@ class Variant:
         error = _ROUNDING[dtype] * (_ERROR_OF_A_HALF_STEP if dtype in _HALVES else _ERROR_OF_A_STEP)
         if step.kind in (Kind.FUNCTION, Kind.COMPOSITE):
             error += min(_DRIFT * _ROUNDING[dtype] * math.sqrt(step.terms - 1), _MOST_INNER_DRIFT)
-        if dtype == "float16" and step.kind is not Kind.CAST and all(np.isfinite(a).all() for a in step.operands):
+        if (
+            dtype == "float16"
+            and step.kind is not Kind.CAST
+            and all(np.isfinite(a).all() for a in step.operands)
+        ):
             result = np.clip(result, -_LARGEST[dtype], _LARGEST[dtype])  # fused, it is float32 and goes on
         size = np.abs(result)
         if step.kind is Kind.ACTIVATION and step.operands:

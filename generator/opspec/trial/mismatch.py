@@ -4,9 +4,12 @@ import re
 from typing import NamedTuple
 
 from opspec.core.failure import Failure, Kind
+from opspec.core.messages import gist
 from opspec.core.script import Script
 from opspec.core.stage import Stage
 from opspec.trial.worker import Outcome
+
+_NO_ERROR = "no error, but the reference raises"
 
 
 class Ruling(NamedTuple):
@@ -17,18 +20,28 @@ class Ruling(NamedTuple):
 
 def reviewed(script: Script, outcome: Outcome, failure: Failure | None) -> Ruling:
     """`failure` is how the script itself ended."""
+    if not failure and script.ended_early(outcome.output):
+        return Ruling(None, doubt="the op's code ended the process before the trial was over")
     found = outcome.value.get("found") if outcome.value else None
-    if not failure:
-        return Ruling(None, bypassed=found)
-    return Ruling(failure, doubt=found if failure.kind.is_mismatch else None)
+    if not isinstance(found, dict) or (failure and not failure.kind.is_mismatch):
+        return Ruling(failure)
+    if found.get("wrong"):
+        return Ruling(mismatch(f"AssertionError: {found['wrong']}"))
+    if found.get("doubt"):
+        return Ruling(failure, doubt=found["doubt"])
+    return Ruling(None if found.get("reviewed") else failure, bypassed=found.get("bypassed"))
 
 
 def mismatch(text: str) -> Failure | None:
-    if re.match(r"ValueError: zip\(\)|AssertionError: (?:shape|The values for attribute 'shape')", text):
-        return Failure(Kind.SHAPE, Stage.COMPARE, "wrong shape", text)
-    if re.match(r"AssertionError: (?:dtype|The values for attribute 'dtype')", text):
-        return Failure(Kind.DTYPE, Stage.COMPARE, "wrong dtype", text)
-    if not text.startswith("AssertionError"):
+    """A signature names no result, input or buffer, so that it stays the same as a case gets smaller."""
+    if not (found := re.match(r"AssertionError: (.*)", text)):
         return None
-    nan = re.search(r"bsolute difference: nan|nan location mismatch|NaN in other", text)
-    return Failure(Kind.VALUES, Stage.COMPARE, "NaN" if nan else "wrong values", text)
+    said = found[1]
+    if said.startswith(_NO_ERROR):
+        return Failure(Kind.RAISES, Stage.COMPARE, f"{_NO_ERROR}: {gist(said.removeprefix(_NO_ERROR))}", text)
+    for kind in (Kind.SHAPE, Kind.DTYPE, Kind.ALIASING, Kind.STRIDES):
+        if said.startswith(f"{kind} of ") or (kind is Kind.SHAPE and said.startswith("number of results")):
+            return Failure(kind, Stage.COMPARE, f"wrong {kind}", text)
+    if re.search(r"\b(?:in|of) (?:input \d|buffer )", said):
+        return Failure(Kind.VALUES, Stage.COMPARE, "wrong change to an input or buffer", text)
+    return Failure(Kind.VALUES, Stage.COMPARE, "NaN" if said.startswith("NaN") else "wrong values", text)

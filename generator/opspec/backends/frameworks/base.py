@@ -112,7 +112,13 @@ class Framework(ABC):
         """The reference's call, where it is expected to raise."""
         if Kind.RAISES not in self.kinds:
             return lines
-        return ["raised = None", "try:", *indented(*lines), "except Exception as error:", "    raised = error"]
+        return [
+            "raised = None",
+            "try:",
+            *indented(*lines),
+            "except Exception as error:",
+            "    raised = error",
+        ]
 
     def compare(self, precision: Precision | None = None) -> None:
         """By default, the precision is that of the script's device."""
@@ -145,9 +151,16 @@ class Framework(ABC):
             each += ["    continue"] * bool(self.kinds & {Kind.SHAPE, Kind.DTYPE, Kind.VALUES})
         forms = ["shape"] * bool(self.kinds & {Kind.SHAPE, Kind.VALUES})
         forms += ["dtype"] * (Kind.DTYPE in self.kinds and self.checks_dtype)
-        each += [f'assert got.{n} == want.{n}, f"{n} of {{name}}: {{got.{n}}}, expected {{want.{n}}}"' for n in forms]
+        each += [
+            f'assert got.{n} == want.{n}, f"{n} of {{name}}: {{got.{n}}}, expected {{want.{n}}}"'
+            for n in forms
+        ]
         if Kind.VALUES in self.kinds:
-            each += [*self.before_check(), f"eps = {self.eps}", "check(name, numbers(got), numbers(want), eps)"]
+            each += [
+                *self.before_check(),
+                f"eps = {self.eps}",
+                "check(name, numbers(got), numbers(want), eps)",
+            ]
         same_names = 'assert list(actual) == list(expected), f"number of results: {list(actual)}, expected {list(expected)}"'
         return [same_names, "for name, want in expected.items():", *indented(*each)]
 

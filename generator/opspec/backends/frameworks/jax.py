@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from opspec.backends.frameworks.base import (
     Form,
     Framework,
+    arguments_of,
     attribute_path,
     device_named,
-    arguments_of,
     indented,
     listed,
     scaled,
@@ -96,7 +96,9 @@ class Jax(Framework):
         if form != "real" or not is_nnx:
             self.script.add("def build(*inputs):", *indented(*lines, "return op"))
             inputs = [] if is_nnx else case.variables
-            lines = [f"op = {call('build', *inputs) if form == 'real' else call('nnx.eval_shape', 'build', *inputs)}"]
+            lines = [
+                f"op = {call('build', *inputs) if form == 'real' else call('nnx.eval_shape', 'build', *inputs)}"
+            ]
         lines += [f"op.{'train' if case.train else 'eval'}()", "graphdef, nnx_state = nnx.split(op)"]
         if case.dtype != "float32":
             cast = "a.astype({})" if form == "real" else "a.update(dtype={})"
@@ -154,7 +156,10 @@ class Jax(Framework):
 
     def _widened(self, inputs: Sequence[Input], texts: list[str]) -> list[str]:
         wide = [self.case.reference_dtype and is_float(item.dtype) and not item.is_scalar for item in inputs]
-        return [f"{text}.astype(jnp.float32)" if is_wide else text for text, is_wide in zip(texts, wide, strict=True)]
+        return [
+            f"{text}.astype(jnp.float32)" if is_wide else text
+            for text, is_wide in zip(texts, wide, strict=True)
+        ]
 
     @property
     def _state(self) -> list[str]:
@@ -166,7 +171,9 @@ class Jax(Framework):
         array = "np.asarray(a, jnp.result_type(a))" if self.checks_dtype else "np.asarray(a)"
         parameters, name = ("result, label", "{n}{label}") if label else ("result", "{n}")
         leaves = "enumerate(jax.tree.leaves(result))"
-        self.script.define(f'def outcome({parameters}):\n    return {{f"result {name}": {array} for n, a in {leaves}}}')
+        self.script.define(
+            f'def outcome({parameters}):\n    return {{f"result {name}": {array} for n, a in {leaves}}}'
+        )
         return call("outcome", result, *label)
 
     def trace(self) -> None:

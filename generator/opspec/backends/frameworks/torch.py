@@ -20,7 +20,9 @@ _TWO_DEVICES = re.compile(
     r"not an XLA tensor|Got: torch\.\w+Tensor"
     r"|Expected all tensors (?:to be on the same|in the given list)|two different devices"
 )
-_OTHER_DEVICE_COUNT = re.compile(r"Number of device IDs \((\d+)\) must match the global number of devices \((\d+)\)")
+_OTHER_DEVICE_COUNT = re.compile(
+    r"Number of device IDs \((\d+)\) must match the global number of devices \((\d+)\)"
+)
 _TENSORS = """
     def tensors(result):
         return [leaf for leaf in tree_leaves(result) if torch.is_tensor(leaf)]
@@ -57,9 +59,9 @@ class Torch(Framework):
             self.script.add(f"torch.manual_seed({case.seed})")
         if case.constructor:
             self._module(form)
-        if case.call:
+        if case.call or case.grad:  # with grad this function is replaced by its compiled self, and `op` stays
             self.function = "forward" if case.constructor else "op"
-            self.script.add(function(self.function, case.names, case.call))
+            self.script.add(function(self.function, case.names, case.call or call("op", *case.names)))
         if case.grad:
             self.differentiated, self.function = self.function, self.with_gradients(self.function)
         self.script.add(*torch_inputs.lines(self.script, self.all_inputs, form))
@@ -80,7 +82,9 @@ class Torch(Framework):
         )
         if form == "real":
             # A tensor that the constructor computes with autograd on, as weight_norm does, cannot be copied.
-            is_plain = not self.kinds or re.match(r"(torch\.)?nn\.[A-Z]\w*\([^A-Z.]*\)$", case.constructor or "")
+            is_plain = not self.kinds or re.match(
+                r"(torch\.)?nn\.[A-Z]\w*\([^A-Z.]*\)$", case.constructor or ""
+            )
             self.script.add(*(lines if is_plain else ["with torch.no_grad():", *indented(*lines)]))
             return
         if not case.loads_weights:
@@ -149,7 +153,11 @@ class Torch(Framework):
     def call_lines(self, name: str, *after_each: str) -> list[str]:
         """Sets `actual` by calling the function of this name, once or as the spec's `calls` say."""
         if not self.case.calls:
-            return [*self.run(f"actual = {call(name, *self.arguments)}"), *self.shard_result("actual"), *after_each]
+            return [
+                *self.run(f"actual = {call(name, *self.arguments)}"),
+                *self.shard_result("actual"),
+                *after_each,
+            ]
         calls = listed([listed(arguments_of(inputs)) for inputs in self.case.calls])
         shard = self.shard_result("result" if self.compares else "actual")
         return self.run(*self.calls_of("actual", f"{name}(*inputs)", calls, *shard, *after_each))
@@ -180,7 +188,9 @@ class Torch(Framework):
         lines += [f"{item.variable} = {item.variable}.to(device)" for item in case.tensors]
         if case.mesh:
             lines += [self._mesh()] * (not case.code_reads_mesh)
-            lines += [_mark(item.variable, item.sharding, len(item.shape)) for item in case.tensors if item.sharding]
+            lines += [
+                _mark(item.variable, item.sharding, len(item.shape)) for item in case.tensors if item.sharding
+            ]
         return lines
 
     def _mesh(self) -> str:
@@ -208,7 +218,9 @@ class Torch(Framework):
 def _mesh_does_not_fit(failure: Failure) -> Obstacle | None:
     if not (counts := _OTHER_DEVICE_COUNT.search(failure.text)):
         return None
-    reason = f"the mesh has {counts[1]} devices and this machine {counts[2]}; torch_xla needs a mesh of them all"
+    reason = (
+        f"the mesh has {counts[1]} devices and this machine {counts[2]}; torch_xla needs a mesh of them all"
+    )
     return Obstacle(Verdict.UNAVAILABLE, reason)
 
 

@@ -58,6 +58,7 @@ def _input(script: Script, item: Input, form: Form, stored: dict[str, str]) -> s
         return f"{dense}.permute{literal(tuple(inverse))}"
     return text
 
+
 def _fill(item: Input, stored: dict[str, str]) -> str:
     shape, values, dtype = literal(item.shape), item.values, f"torch.{item.dtype}"
     match item.fill:
@@ -79,7 +80,5 @@ def _fill(item: Input, stored: dict[str, str]) -> str:
         case "constant":
             return f"torch.full({shape}, {literal(values)}, dtype={dtype})"
         case "literal":
-            return f"torch.tensor({literal(values)}, dtype={dtype})" + f".reshape({shape})" * (
-                not item.size
-            )
+            return f"torch.tensor({literal(values)}, dtype={dtype})" + f".reshape({shape})" * (not item.size)
     return f"{stored[item.variable]}{slices(item)}.reshape({shape}).to({dtype}).contiguous()"

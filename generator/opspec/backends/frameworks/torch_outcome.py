@@ -9,7 +9,9 @@ _ALIASING = [
     "    if torch.is_tensor(t) and t.layout == torch.strided and t.numel():",
     '        facts[f"aliasing of {name}"] = f"in {owners.setdefault(t.untyped_storage().data_ptr(), name)}"',
 ]
-_STRIDES = 'facts |= {f"strides of {name}": str(t.stride()) for name, t in found.items() if torch.is_tensor(t)}'
+_STRIDES = (
+    'facts |= {f"strides of {name}": str(t.stride()) for name, t in found.items() if torch.is_tensor(t)}'
+)
 
 
 def source(case: Case, kinds: frozenset[Kind], changes: bool, tensors_only: bool) -> str:
@@ -42,6 +44,8 @@ def source(case: Case, kinds: frozenset[Kind], changes: bool, tensors_only: bool
         whole = "facts"
     if case.calls:
         parameters.append("label")
-        whole = f"{{name + label: value for name, value in {f'({whole})' if '|' in whole else whole}.items()}}"
+        whole = (
+            f"{{name + label: value for name, value in {f'({whole})' if '|' in whole else whole}.items()}}"
+        )
     head = [f"def outcome({', '.join(parameters)}):", f'"""All that a call {about}, by name."""']
     return "\n    ".join([*head, *lines, f"return {whole}"])

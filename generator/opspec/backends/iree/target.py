@@ -113,7 +113,9 @@ class Iree(Target):
             f'run({compiler}, "minimal.mlir", "-o", "minimal.vmfb", *flags, cwd=folder)',
         )
         flags = "".join(f", {literal(flag)}" for flag in self.run_flags(case))
-        inputs = 'flags = [input_flag(array, folder / f"argument{n}.bin") for n, array in enumerate(arguments)]'
+        inputs = (
+            'flags = [input_flag(array, folder / f"argument{n}.bin") for n, array in enumerate(arguments)]'
+        )
         run = f'run({runner}, "--module=minimal.vmfb", "--function=main"{flags}, *flags, cwd=folder)'
         with_results = [
             'paths = [folder / f"result{n}.bin" for n in range(len(results))]',
@@ -121,7 +123,9 @@ class Iree(Target):
             run,
             f"actual = [{framework.from_file} for path, result in zip(paths, results, strict=True)]",
         ]
-        script.stage(Stage.RUN, inputs, *(with_results if framework.compares else [run]), "shutil.rmtree(folder)")
+        script.stage(
+            Stage.RUN, inputs, *(with_results if framework.compares else [run]), "shutil.rmtree(folder)"
+        )
         framework.compare(Precision(narrow_products=True))
 
 
