@@ -2,6 +2,7 @@ import pytest
 
 import opspec
 from helpers import SPECS, cli, compiler, need, write_spec
+from opspec.trial.toolchain import cache_folder
 
 
 def test_the_pass_that_changes_a_division_is_found(tmp_path):
@@ -49,3 +50,33 @@ def test_the_option_that_matters(tmp_path):
     target = compiler(tmp_path, "x[1] == 100 and '--fast' in sys.argv and fail('too fast')")
     spec = write_spec(tmp_path, target=target, compile={"options": {"fast": True, "loud": True}})
     assert opspec.explain(spec, tmp_path / "out").cured_without_options == ["fast"]
+
+
+def test_pytorchs_bisector_names_the_lowering(tmp_path):
+    op = "x.contiguous().view(torch.uint8)"
+    inputs = {"x": {"shape": [20, 12], "layout": "transposed"}}
+    spec = write_spec(tmp_path, framework="torch", op=op, inputs=inputs, target="inductor")
+    found = opspec.explain(spec, tmp_path / "out")
+    assert (found.backend, found.subsystem, found.lowering, found.errors) == (
+        "inductor",
+        "lowerings",
+        "clone",
+        [],
+    )
+    assert "lowerings of inductor, at clone" in (tmp_path / "out" / "report.md").read_text()
+
+
+def test_the_jax_that_tt_xla_pins(tmp_path):
+    need("tt")
+    found = opspec.explain(
+        SPECS / "jax_sharded_pad.yaml", tmp_path, python=cache_folder("tt") / "bin" / "python"
+    )
+    assert (found.failing_pass, found.errors) == ("spmd-partitioning", [])
+    assert found.dumps
+
+
+def test_an_error_in_dumping_is_told(tmp_path, monkeypatch):
+    monkeypatch.setattr("opspec.backends.xla.explain._DUMPS", {"xla_dump_of_a_later_release": True})
+    (error,) = opspec.explain(write_spec(tmp_path, expect="pass"), tmp_path / "out").errors
+    assert "xla_dump_of_a_later_release" in error
+    assert error in (tmp_path / "out" / "report.md").read_text()

@@ -14,7 +14,6 @@ from opspec.backends.registry import target_of
 from opspec.backends.releases import Package
 from opspec.core.case import Case, bind
 from opspec.core.errors import OpspecError, Unavailable
-from opspec.core.failure import Failure
 from opspec.core.progress import Progress, silent
 from opspec.core.spec import Spec
 from opspec.core.verdict import Verdict
@@ -52,7 +51,6 @@ class _Bisector:
         self._environments = Environments(lab, self._package, modules, say)
         self._pythons: dict[Version, str] = {}
         self._results: dict[Version, Result] = {}
-        self._failure: Failure | None = None  # the one that is followed, where the spec does not name it
 
     def run(self) -> Bisection:
         releases = self._releases()
@@ -125,13 +123,17 @@ class _Bisector:
         return Lab(replace(self._lab.settings, python=self._pythons[release]))
 
     def _run(self, lab: Lab) -> Result:
-        """The spec's result, in which `reproduced` means the one failure that is followed."""
+        """The spec's result, in which `reproduced` means the failure that is followed.
+
+        That is the one whose text the spec gives, or else the one of the release that the search starts from.
+        """
         expect = bind(self._spec).expect
         result = run(lab, self._spec.edit({("expect",): {}}) if expect.passes else self._spec)
         if result.verdict is not Verdict.REPRODUCED or expect.has_text or not result.failure:
             return result
-        self._failure = self._failure or result.failure
-        same = result.failure.identity == self._failure.identity
+        start = next((known for known in self._results.values() if known.verdict in USABLE), result)
+        followed = start.failure if start.verdict is Verdict.REPRODUCED else None
+        same = not followed or result.failure.identity == followed.identity
         return result if same else replace(result, verdict=Verdict.DIFFERENT)
 
     def _step(self, before: Version, after: Version) -> Step:
