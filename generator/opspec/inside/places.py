@@ -16,11 +16,10 @@ def is_the_users(file: str) -> bool:
 
 
 def place(op: str, module_path: str | None, file: str | None, line: int, script: str) -> dict[str, Any]:
-    """A line of the script is not the user's, but its text is, and its comment may say where it comes from."""
+    """A line of the script is no place of the user's, but its comment may say where it comes from."""
     source = None
     if file and file != script:
         name = file.rpartition("-packages/")[2] if "-packages/" in file else os.path.basename(file)
         source = f"{name}:{line}"
-        )
     statement = linecache.getline(file, line).strip() if file else ""
     return {"op": op, "module_path": module_path or None, "source": source, "statement": statement}

@@ -1,7 +1,6 @@
 """Takes a case to the plugin where there is no card: traces it, and writes the mock's script around it."""
 
 import math
-import tempfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -75,7 +74,7 @@ def stages(lab: Lab, case: Case, through_ttnn: bool = False) -> tuple[dict[str, 
     """The IR of each stage that the plugin reaches, in order, and how the compile ended."""
     if not (where := site(lab, case)).is_here:
         raise Unavailable(NO_PLUGIN)
-    with tempfile.TemporaryDirectory(prefix="opspec-") as folder:
+    with lab.temporary_folder() as folder:
         # The optimiser, which takes most of a minute, runs after TTIR is written.
         options = {k: v for k, v in case.options.items() if through_ttnn or k != "optimization_level"}
         options = options | {"export_path": folder, "export_model_name": ""}
