@@ -41,7 +41,10 @@ class Store:
                 )
             # A write-ahead log would be quicker, but it needs shared memory, and so does not work on a
             # network file system (sqlite.org/wal.html). A store that has one is converted here.
-            self._db.executescript("PRAGMA journal_mode = DELETE; PRAGMA synchronous = NORMAL")
+            self._db.execute("PRAGMA journal_mode = DELETE")
+            # Waiting for the disk would add 20 ms to each trial. The journal survives kill -9 without
+            # that; only a power cut can spoil the file, and its trials can be run again.
+            self._db.execute("PRAGMA synchronous = OFF")
             self._db.executescript(f"{_TABLE}; PRAGMA user_version = {VERSION}")
 
     def get(self, key: str, attempt: int) -> dict[str, Any] | None:
@@ -72,4 +75,6 @@ class Store:
         try:
             yield
         except sqlite3.Error as error:
-            raise OpspecError(f"{self._path}: {error}") from None
+            is_spoilt = type(error) is sqlite3.DatabaseError  # its subclasses are for locks and full disks
+            cure = "; delete it, and the trials will run anew" if is_spoilt else ""
+            raise OpspecError(f"{self._path}: {error}{cure}") from None
