@@ -269,8 +269,61 @@ def model_sized(rng):
     ]
 
 
-def suite(seed):
+def divisions(rng):
+    """One dimension divides another, or does not."""
+    pick = rng.choice
+    block, count = pick([48, 64, 77, 96, 120]), pick([6, 8, 12, 13])
+    split, ragged = (2, block * count, block), (2, block * count + pick([1, 5, 20]), block)
+    u, t, k = rng.randrange(3, 45), limit(rng, 50, 280), pick([3, 4, 5])
+    return [
+        Rule("divides", split, lambda b, n, d: (n % d == 0) & (d > u) & (n > d)),
+        Rule("divides", split, lambda b, n, d: (n % d == 0) & (d > u)),
+        Rule("divides", split, lambda b, n, d: (n % d == 0) & (d > u) & (n > t)),
+        Rule("divides", split, lambda b, n, d: (n % d == 0) & (d > 1) & (n > t)),
+        Rule("divides", split, lambda b, n, d: (n % d == 0) & (n // d >= k) & (d >= u) & (b > 1)),
+        Rule("divides", (block, 16, block * count), lambda a, b, c: (c % a == 0) & (c > a) & (a > u), matmul),
+        Rule(
+            "divides", (2, block, 9, block * 3), lambda n, c, h, w: (w % c == 0) & (w > c) & (c > u) & (h > 2)
+        ),
+        Rule("does not divide", ragged, lambda b, n, d: (n % d != 0) & (n > t)),
+        Rule("does not divide", ragged, lambda b, n, d: (n % d != 0) & (n > t) & (d > u)),
+        Rule("does not divide", ragged, lambda b, n, d: (n % d != 0) & (n > k * d) & (d >= u)),
+        Rule("does not divide", (1, 840, 9, 99), lambda n, c, h, w: (c % w != 0) & (c >= 120) & (w > u // 4)),
+    ]
+
+
+def far_windows(rng):
+    """A second range of failing sizes, far below the one that the start is in."""
+    pick = rng.choice
+    high, low, power = limit(rng, 900, 3500), rng.randrange(10, 130), pick([16, 32, 64, 128])
+    u, start = rng.randrange(3, 30), (pick([2, 8]), pick([4096, 5000]), pick([64, 96]))
+
+    def two(n, first, last):
+        return (n > high) | ((n >= first) & (n <= last))
+
+    return [
+        Rule("far window", start, lambda b, n, d: two(n, low, 2 * low)),
+        Rule("far window", start, lambda b, n, d: two(n, power + 1, 2 * power)),
+        Rule("far window", start, lambda b, n, d: two(n, low, 3 * low) & (d > u)),
+        Rule("far window", start, lambda b, n, d: two(n, power, 3 * power) & (n % 8 == 0)),
+        Rule("far window", (64, 4096, 32), lambda a, b, c: two(b, 2 * low, 4 * low), matmul),
+        Rule("far narrow window", start, lambda b, n, d: two(n, low, low * 3 // 2)),
+        Rule("far narrow window", start, lambda b, n, d: two(n, low, low * 5 // 4)),
+        Rule("far narrow window", start, lambda b, n, d: two(n, power, power + power // 4)),
+    ]
+
+
+def drawn(seed, *families):
     rng = random.Random(seed)
-    rules = family(rng) + compound(rng) + model_sized(rng)
+    rules = [rule for make in families for rule in make(rng)]
     assert all(rule.fails(*rule.start) for rule in rules), [r for r in rules if not r.fails(*r.start)]
     return rules
+
+
+def suite(seed):
+    return drawn(seed, family, compound, model_sized)
+
+
+def hidden_minima(seed):
+    """Rules whose smallest case no search of one dimension at a time leads to."""
+    return drawn(seed, divisions, far_windows)

@@ -1,7 +1,9 @@
 """Every trial of a search, and what they say together."""
 
 import enum
+import itertools
 import math
+import operator
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
@@ -9,7 +11,7 @@ from typing import NamedTuple
 from opspec.reduce.numbers.space import Knob, Point, Space, put
 
 _MISS = 0.03  # the chance of taking a flaky failure for a pass that retries must get below
-_MOST_ATTEMPTS = 12
+_MOST_ATTEMPTS = 12  # enough for a failure that shows once in four; rarer ones would take too long
 
 
 class Reply(enum.Enum):
@@ -25,14 +27,16 @@ class Answer(NamedTuple):
 
 
 class OutOfBudget(Exception):
-    pass
+    """Raised by a trial, to end the search with what it has."""
 
 
 class History:
+    """`trial` runs one point. A point "has failed" once it has shown the failure, however often it passed."""
+
     def __init__(self, space: Space, trial: Callable[[Point], Answer]) -> None:
         self.space, self._trial = space, trial
         self.replies: dict[Point, Counter[Reply]] = defaultdict(Counter)
-        self.numbers: dict[Point, tuple[int, ...]] = {}
+        self.numbers: dict[Point, tuple[int, ...]] = {}  # each failing point, with the numbers in its error
         self._repeats: Counter[Reply] = Counter()  # of cases known to fail; free of the search's bias
 
     def ask(self, point: Point) -> Reply:
@@ -40,6 +44,7 @@ class History:
         return self.record(point, self._trial(point))
 
     def record(self, point: Point, answer: Answer) -> Reply:
+        """Takes in an answer: that of a trial just run, or one known from before."""
         if self.has_failed(point):
             self._repeats[answer.reply] += 1
         self.replies[point][answer.reply] += 1
@@ -47,9 +52,9 @@ class History:
             self.numbers[point] = answer.numbers
         return answer.reply
 
-    def fails(self, point: Point) -> bool:
-        """Runs as few trials as it takes to tell."""
-        while not self.is_settled(point):
+    def fails(self, point: Point, most: int = _MOST_ATTEMPTS) -> bool:
+        """Runs as few trials as it takes to tell, and stops once the point has had `most`."""
+        while not self.is_settled(point) and self.replies[point].total() < most:
             self.ask(point)
         return self.has_failed(point)
 
@@ -65,6 +70,7 @@ class History:
         return any(put(point, {knob: 0}) in failing for point in self.passing)
 
     def is_settled(self, point: Point) -> bool:
+        """Whether another trial of it would tell nothing new."""
         replies = self.replies.get(point, Counter())
         return replies[Reply.PASSES] >= self.attempts or replies.total() > replies[Reply.PASSES]
 
@@ -90,16 +96,57 @@ class History:
     def miss(self) -> float:
         """The chance that one trial of a failing case passes."""
         failed, runs = self.repeats
-        return (runs - failed + 1) / (runs + 2) if self.is_flaky else 0
+        return (runs - failed + 1) / (runs + 2) if self.is_flaky else 0  # Laplace's rule: never 0 or 1
 
     @property
     def attempts(self) -> int:
-        miss = self.miss
-        return min(math.ceil(math.log(_MISS) / math.log(miss)), _MOST_ATTEMPTS) if miss else 1
+        """How often a point must pass before it counts as passing."""
+        return attempts_for(self.miss)
+
+    def tried_above(self, point: Point) -> list[Point]:
+        """The points that have had a trial and are at least as large in every number."""
+        return [other for other, replies in self.replies.items() if replies and _is_above(other, point)]
 
     def passing_above(self, point: Point) -> list[Point]:
-        """The cases that passed and are at least as large in every number."""
-        return [p for p in self.passing if all(a >= b for a, b in zip(p, point, strict=True))]
+        return [other for other in self.passing if _is_above(other, point)]
 
     def is_covered(self, point: Point) -> bool:
-        return any(map(self.is_settled, self.passing_above(point)))
+        """Whether a larger case has passed, so that this one probably passes too.
+
+        A pass that is larger than a failure does not count: it did not pass for being too small.
+        """
+        return not self.has_failed(point) and any(
+            self.is_settled(passed) and not any(_is_above(passed, failed) for failed in self.numbers)
+            for passed in self.passing_above(point)
+        )
+
+    def failing_values(self, knob: Knob) -> set[int]:
+        return {point[knob[0]] for point in self.numbers}
+
+    def error_gives_limit(self, point: Point, knob: Knob) -> bool:
+        """Whether the error shows that this knob is just over a limit: "needs 4104 bytes of 4096" at 513."""
+        value = point[knob[0]]
+        return value > 1 and any(
+            need % value == 0 and need - need // value <= limit < need
+            for need, limit in itertools.permutations(self.numbers[point], 2)
+        )
+
+    def alignment(self, point: Point, knob: Knob) -> int:
+        """What the failure needs this knob to be a multiple of, as far as the trials show; else 1.
+
+        That 512 and 768 fail shows no alignment. It takes a larger case, such as 600, that did not fail.
+        """
+        failing = self.failing_values(knob)
+        common = math.gcd(*failing)
+        if len(failing) < 2 or common < 2:
+            return 1
+        return common if any(other[knob[0]] % common for other in self.tried_above(point)) else 1
+
+
+def attempts_for(miss: float) -> int:
+    """How many passes clear a case, if one trial of a failing case passes with this chance (below 1)."""
+    return min(math.ceil(math.log(_MISS) / math.log(miss)), _MOST_ATTEMPTS) if miss else 1
+
+
+def _is_above(point: Point, other: Point) -> bool:
+    return all(map(operator.ge, point, other))

@@ -1,21 +1,29 @@
-"""The whole search: find the failure, descend, look below the best case, confirm."""
+"""The whole search: find the failure, descend from it, confirm the smallest case."""
 
 import contextlib
 import itertools
 from collections.abc import Callable, Iterator
 
+from opspec.reduce.numbers import luck
 from opspec.reduce.numbers.descent import Descent
 from opspec.reduce.numbers.history import Answer, History, OutOfBudget, Reply
-from opspec.reduce.numbers.space import Point, put
-from opspec.reduce.numbers.threshold import is_round
+from opspec.reduce.numbers.moves import divide, drop, lower, products, windows
+from opspec.reduce.numbers.space import Knob, Point, put
 
+HUNT_TRIALS = 300  # for a failure that the spec's own case does not show; one in a hundred is then found
 _START_RETRIES = 3  # a failure that shows half the time then goes unseen once in sixteen
-_RATE_RUNS = 6
-_CONFIRM_ATTEMPTS = 4
-_FALLBACKS = 5
-HUNT_TRIALS = 300
-_LOOKS_BELOW = 2
+_CONFIRM_ATTEMPTS = 4  # likewise
+_FALLBACKS = (0, 1, 3, 7, -1)  # which of the larger failures are tried if the smallest does not confirm
 _DRAWS = 16  # in one run of Hypothesis
+_DRY_RUNS = 3  # runs of Hypothesis with nothing new, after which the space is taken to be exhausted
+
+# The moves for a point at which no knob can go lower alone. Each says whether it moved. Cheap ones are first.
+_ESCAPES = (
+    lower.lower_one_of_a_pair,
+    divide.lower_non_divisor,
+    divide.trade_quotient_for_divisor,
+    products.trade_between_knobs,
+)
 
 
 def find(history: History, seed: int) -> Point | None:
@@ -34,23 +42,87 @@ def find(history: History, seed: int) -> Point | None:
     return None
 
 
-def shrink(history: History, start: Point, seed: int, explore: int = 0, floor_first: bool = False) -> None:
-    """Leaves the smallest case that it finds at the head of `history.failing`."""
+def shrink(
+    history: History,
+    start: Point,
+    seed: int,
+    explore: int = 0,
+    floor_first: bool = False,
+    spread: bool = True,
+) -> None:
+    """Leaves the smallest case that it finds at the head of `history.failing`.
+
+    `explore` is a number of further trials, of smaller cases drawn at random. `floor_first` is for an error
+    that says that the op is unsupported, whatever its shapes. Without `spread`, a product stays in one
+    dimension, so that the others can be removed.
+    """
     with contextlib.suppress(OutOfBudget):
-        _measure_rate(history, start)
+        luck.measure_rate(history, start)
         floor = history.space.lowest(start, history.space.knobs) if floor_first else start
         point: Point | None = floor if history.fails(floor) else start
         while point is not None:
             descent = Descent(history, start, point)
-            descent.run()
-            descent = _follow_lead(descent)
-            if not (point := _recheck(history) or _look_below(history, start, seed, explore)):
-                descent.polish()
+            _find_needed_knobs(descent)
+            _lower_needed_knobs(descent)
+            descent = _follow_second_cause(descent)
+            while windows.find_lower_window(descent):
+                _lower_until_stuck(descent)
+            point = luck.recheck(history) or _explore(history, start, seed, explore)
+        if spread:
+            products.spread_product(descent)
+        drop.broadcast_tied_sizes(descent)
+
+
+def spread(history: History) -> None:
+    """What `shrink` leaves out with `spread=False`. It takes one trial at most."""
+    with contextlib.suppress(OutOfBudget):
+        products.spread_product(Descent(history, history.failing[-1], history.failing[0]))
+
+
+def _find_needed_knobs(descent: Descent) -> None:
+    drop.drop_idle_knobs(descent)
+    products.gather_product(descent)
+
+
+def _lower_needed_knobs(descent: Descent) -> None:
+    lower.lower_alike_knobs_together(descent)
+    _lower_until_stuck(descent)
+    shaped = descent.point
+    drop.drop_idle_arguments(descent)
+    for knob in descent.space.arguments:
+        lower.lower_knob(descent, knob)
+    if descent.point != shaped:  # a smaller kernel or k may leave room for smaller inputs
+        descent.searched.clear()
+        lower.lower_alike_knobs_together(descent)
+        lower.lower_each_knob(descent)
+
+
+def _lower_until_stuck(descent: Descent) -> None:
+    lower.lower_each_knob(descent)
+    while any(escape(descent) for escape in _ESCAPES):
+        lower.lower_each_knob(descent)
+
+
+def _follow_second_cause(descent: Descent) -> Descent:
+    """Descends from a lead too, if one fails. Gives the descent that ends lower.
+
+    For `fails when c > 90 or (h > 6 and w > 6)`, the first descent may end at c = 91, with 7 * 7 unseen.
+    """
+    history = descent.history
+    lead = next((p for p in descent.leads if not history.is_covered(p) and history.fails(p)), None)
+    if lead is None:
+        return descent
+    second = Descent(history, descent.start, lead)
+    _find_needed_knobs(second)
+    if lower.cannot_get_below(second, descent.elements):
+        return descent
+    _lower_needed_knobs(second)
+    return min(descent, second, key=lambda each: history.space.size(each.point))
 
 
 def confirm(history: History, start: Point, seed: int, run: Callable[[Point], bool]) -> Point | None:
     """The smallest case that fails again under `run`."""
-    for _ in range(2):
+    for _ in range(2):  # the second time for a case that was found after the failure proved flaky
         best, knew_flaky = history.failing[0], history.is_flaky
         attempts = max(2 * history.attempts, _CONFIRM_ATTEMPTS)
         misses = next((n for n in range(attempts) if run(best)), None)
@@ -64,93 +136,52 @@ def confirm(history: History, start: Point, seed: int, run: Callable[[Point], bo
         if history.failing[0] == best:
             return best
     larger = history.failing[1:]
-    spread = sorted({min(2**n - 1, len(larger) - 1) for n in range(_FALLBACKS - 1)} | {len(larger) - 1})
-    return next(
-        (larger[n] for n in spread if larger and any(run(larger[n]) for _ in range(history.attempts))), None
-    )
+    fallbacks = dict.fromkeys(larger[min(n, len(larger) - 1)] for n in _FALLBACKS if larger)
+    return next((point for point in fallbacks if any(run(point) for _ in range(history.attempts))), None)
 
 
 def nearest_pass(history: History, point: Point) -> Point | None:
-    def distance(other: Point) -> tuple[int, float]:
-        pairs = [(a, b) for a, b in zip(point, other, strict=True) if a != b]
-        return len(set(pairs)), sum(abs(a - b) / max(a, b) for a, b in pairs)
+    """A case that was seen to pass, one step below this one in one knob; of several, in the largest knob.
 
-    return min(history.passing, key=distance, default=None)
-
-
-def _follow_lead(descent: Descent) -> Descent:
-    """A failure may need one thing or another. Gives the descent that ends lower."""
-    history = descent.history
-    lead = next((p for p in descent.leads if not history.is_covered(p) and history.fails(p)), None)
-    if lead is None:
-        return descent
-    second = Descent(history, descent.start, lead)
-    second.run()
-    return min(descent, second, key=lambda each: history.space.size(each.point))
-
-
-def _measure_rate(history: History, point: Point) -> None:
-    while history.is_flaky and history.repeats[1] < _RATE_RUNS:
-        history.ask(point)
-
-
-def _recheck(history: History) -> Point | None:
-    """Runs the passes again that may have been luck. Gives the case to descend from anew, if any was."""
-    best, knew_flaky = history.failing[0], history.is_flaky
-    for point in list(_doubtful_passes(history, best)):
-        if any(history.ask(point) is Reply.FAILS for _ in range(history.attempts)):
-            break
-    _measure_rate(history, best)
-    return history.failing[0] if history.failing[0] != best or history.is_flaky != knew_flaky else None
-
-
-def _doubtful_passes(history: History, best: Point) -> Iterator[Point]:
-    space = history.space
-    if not history.is_flaky:  # a pass above a failure is either a rule of alignment or luck
-        larger = sorted(history.passing_above(best), key=space.size)
-        yield from ([p for p in larger if _is_unexplained(history, p)] * 3)[:3] or larger[:1]
-    for knob in space.knobs:
-        value = best[knob[0]]
-        below = [p[knob[0]] for p in history.passing_above(put(best, {knob: 0})) if p[knob[0]] < value]
-        if not below or not space.is_valid(nearest := put(best, {knob: max(below)})):
-            continue
-        is_no_accident = value <= 3 or (value >= 8 and (is_round(value) or is_round(value - 1)))
-        witnesses = sum(history.replies[p].total() for p in history.passing_above(nearest))
-        if history.is_flaky or not is_no_accident or witnesses < 2:
-            yield nearest
-
-
-def _is_unexplained(history: History, passed: Point) -> bool:
-    """Whether no rule of alignment can be why it passed: each of its numbers has been in a failure."""
-    return all(any(point[n] == value for point in history.numbers) for n, value in enumerate(passed))
-
-
-def _look_below(history: History, start: Point, seed: int, explore: int) -> Point | None:
-    """Hypothesis draws cases smaller than the best, to escape a local minimum.
-
-    Unasked, it tries only those within the spec's own sizes that no pass speaks against.
+    The step is to the next valid value, or to the next multiple where only multiples fail: 256 is next to
+    272 if the failure needs a multiple of 16. It runs no trial.
     """
+    space = history.space
+    knobs = sorted([*space.knobs, *space.arguments], key=lambda knob: point[knob[0]], reverse=True)
+    return next(filter(None, (_adjacent_pass(history, point, knob) for knob in knobs)), None)
+
+
+def _adjacent_pass(history: History, point: Point, knob: Knob) -> Point | None:
+    value = point[knob[0]]
+    passed = {p[knob[0]] for p in history.passing if history.is_settled(p) and put(p, {knob: value}) == point}
+    for step in (1, history.alignment(point, knob)) if passed else ():
+        lower_points = (put(point, {knob: other}) for other in range(value - step, min(passed) - 1, -step))
+        adjacent = next(filter(history.space.is_valid, lower_points), None)
+        if adjacent and adjacent[knob[0]] in passed:
+            return adjacent
+    return None
+
+
+def _explore(history: History, start: Point, seed: int, trials: int) -> Point | None:
+    """Tries cases that Hypothesis draws below the best, the largest first, to escape a local minimum."""
     space, best = history.space, history.failing[0]
     most = (space.elements(best) or 0) - 1
-    if space.size(space.lowest(best, space.knobs))[0] > most:
+    if not trials or space.size(space.lowest(best, space.knobs))[0] > most:
         return None
-    drawn = itertools.islice(_unseen(history, start, seed, most), _DRAWS // 2 + 2 * explore)
+    drawn = itertools.islice(_unseen(history, start, seed, most), _DRAWS // 2 + 2 * trials)
     smaller = sorted((point for point in drawn if space.size(point)[0] <= most), key=space.size, reverse=True)
-    inside = [point for point in smaller if all(a <= b for a, b in zip(point, start, strict=True))]
-    idle = [knob for knob in space.knobs if space.lowest(best, [knob]) == best]
-    likely = [point for point in inside if not history.is_covered(space.lowest(point, idle))][:_LOOKS_BELOW]
-    chosen = likely + [point for point in smaller if point not in likely][:explore]
-    return next((point for point in chosen if history.ask(point) is Reply.FAILS), None)
+    return next((point for point in smaller[:trials] if history.ask(point) is Reply.FAILS), None)
 
 
 def _unseen(history: History, around: Point, seed: int, most: int | None = None) -> Iterator[Point]:
+    """Valid points that have had no trial, with at most so many elements."""
     from opspec.reduce.numbers import strategy  # Hypothesis takes a tenth of a second to import
 
     seen, dry = set(history.replies), 0
     for batch in strategy.draws(strategy.points(history.space, around, most), seed, batch=_DRAWS):
         fresh = [point for point in dict.fromkeys(batch) if point not in seen]
         dry = 0 if fresh else dry + 1
-        if dry >= (3 if most is None else 1):
+        if dry >= (_DRY_RUNS if most is None else 1):
             return
         seen.update(fresh)
         yield from fresh

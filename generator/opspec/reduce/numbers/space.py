@@ -10,11 +10,16 @@ Point = tuple[int, ...]
 Knob = tuple[int, ...]  # the places in a point that hold one tied value
 Size = tuple[float, int, int]  # elements, the sum of the dimensions, the sum of the other numbers
 
+_LARGEST_TIE = 3  # a larger tie is found only if it has all the equal numbers that are left
+_MEASURES_KEPT = 8192  # far more than one search asks for; it bounds the memory of a long campaign
+_LARGEST_TRIAL_DIVISOR = 100_000  # keeps huge numbers quick, at the cost of some of their divisors
 _MOST_COMBINATIONS = 300  # of equal numbers, tried as ties; enough for pairs and triples among twelve
 
 
 @dataclass(frozen=True)
 class Number:
+    """One integer of a spec, and the values that the spec allows it."""
+
     name: str
     start: int
     low: int = 1
@@ -28,20 +33,21 @@ class Number:
 class Line:
     """The cases reached by turning one knob, with whatever must follow it."""
 
-    at: Callable[[int], Point]
-    value: int
+    at: Callable[[int], Point]  # the point at which the knob has a value
+    value: int  # the knob's present value
     floor: int
     step: int = 1
+    may_grow: bool = False  # a lower value is wanted even where the case is larger for it
 
 
 class Space:
     def __init__(
         self, numbers: Sequence[Number], measure: Callable[[Point], int | None], shapes_only: bool = False
     ) -> None:
-        """`measure` gives a case's elements, or None if it is invalid."""
+        """`measure` gives a case's elements, or None if it is invalid. With `shapes_only`, arguments stay."""
         self.numbers, self.shapes_only = numbers, shapes_only
         self.start: Point = tuple(number.start for number in numbers)
-        self._measure = lru_cache(maxsize=8192)(measure)
+        self._measure = lru_cache(maxsize=_MEASURES_KEPT)(measure)
 
     def elements(self, point: Point) -> int | None:
         for number, value in zip(self.numbers, point, strict=True):
@@ -54,6 +60,7 @@ class Space:
         return self.elements(point) is not None
 
     def size(self, point: Point) -> Size:
+        """The order of "smaller". An invalid point is larger than any other."""
         elements = self.elements(point)
         sizes = sum(value for number, value in zip(self.numbers, point, strict=True) if number.is_size)
         return math.inf if elements is None else elements, sizes, sum(point) - sizes
@@ -88,14 +95,17 @@ class Space:
         for value in set(self.start):
             rest = [place for place, start in enumerate(self.start) if start == value]
             if len(rest) > 1:
-                groups = (g for count in (1, 2, 3) for g in itertools.combinations(tuple(rest), count))
+                groups = (
+                    group
+                    for count in range(1, _LARGEST_TIE + 1)
+                    for group in itertools.combinations(tuple(rest), count)
+                )
                 for group in list(itertools.islice(groups, _MOST_COMBINATIONS)):
                     if set(group) <= set(rest) and self._moves(group):
                         knobs.append(group)
                         rest = [place for place in rest if place not in group]
-            knobs += (
-                [tuple(rest)] if len(rest) > 3 and self._moves(tuple(rest)) else [(place,) for place in rest]
-            )
+            is_one_tie = len(rest) > _LARGEST_TIE and self._moves(tuple(rest))
+            knobs += [tuple(rest)] if is_one_tie else [(place,) for place in rest]
         return sorted(knobs)
 
     def _moves(self, knob: Knob) -> bool:
@@ -115,6 +125,8 @@ class Space:
         return max(value, 1)
 
     def line(self, point: Point, knob: Knob) -> Line:
+        """One knob turned, while the others stay."""
+
         def at(value: int) -> Point:
             return put(point, {knob: value})
 
@@ -124,7 +136,7 @@ class Space:
         return self._line(at, value, low, self.step(point, knob))
 
     def scaling(self, point: Point, knobs: Sequence[Knob], exact: bool = True) -> Line:
-        """All the knobs in proportion, counted by the first."""
+        """All the knobs in proportion, counted by the first. Unless `exact`, the others are rounded down."""
         values = [point[knob[0]] for knob in knobs]
         step = values[0] // math.gcd(*values) if exact else 1
 
@@ -136,7 +148,11 @@ class Space:
         return self._line(at, values[0], max(self.low(knobs[0]), 1), step)
 
     def joint_line(self, point: Point, knob: Knob) -> Line | None:
-        """For a knob that cannot go lower alone: the fewest others that must come along."""
+        """For a knob that cannot go lower alone: the fewest others that must come along.
+
+        In `x.reshape(8, 64)` the 64 moves only with x's 512, in proportion. In `x[2:] + y` the two lengths
+        move by the same amount.
+        """
         value = point[knob[0]]
         if value <= max(self.low(knob), 1):
             return None
@@ -158,6 +174,7 @@ class Space:
         return self.scaling(point, [knob, *related])
 
     def _shifting(self, point: Point, knob: Knob, other: Knob) -> Line:
+        """Two knobs lowered by the same amount."""
         value = point[knob[0]]
 
         def at(new: int) -> Point:
@@ -166,6 +183,8 @@ class Space:
         return self._line(at, value, max(self.low(knob), value - point[other[0]] + 1), 1)
 
     def _line(self, at: Callable[[int], Point], value: int, low: int, step: int) -> Line:
+        """Finds the floor, by asking which values are valid."""
+
         def valid(other: int) -> bool:
             return self.is_valid(at(other))
 
@@ -205,13 +224,14 @@ class Space:
     def _moved(self, point: Point, knob: Knob, value: int) -> Iterator[Point]:
         yield put(point, {knob: value})
         step, was = self.step(point, knob), point[knob[0]]
-        yield put(point, {knob: -(-value // step) * step})
+        yield put(point, {knob: round_up(value, step)})
         for other in self.knobs:  # a reshape: one factor moves with the product
             if other != knob and was and point[other[0]] * value % was == 0:
                 yield put(point, {knob: value, other: point[other[0]] * value // was})
 
 
 def put(point: Point, values: Mapping[Knob, int]) -> Point:
+    """The point with these knobs set."""
     changed = list(point)
     for knob, value in values.items():
         for place in knob:
@@ -219,9 +239,13 @@ def put(point: Point, values: Mapping[Knob, int]) -> Point:
     return tuple(changed)
 
 
+def round_up(value: int, step: int) -> int:
+    return -(-value // step) * step
+
+
 @lru_cache(maxsize=1024)
 def divisors(value: int) -> list[int]:
-    small = [d for d in range(1, min(math.isqrt(value), 100_000) + 1) if value % d == 0]
+    small = [d for d in range(1, min(math.isqrt(value), _LARGEST_TRIAL_DIVISOR) + 1) if value % d == 0]
     return sorted({*small, *(value // d for d in small)})
 
 

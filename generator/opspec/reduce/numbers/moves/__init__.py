@@ -1,0 +1,1 @@
+"""The moves. Each is a function over a `Descent`, and says when it is needed."""
