@@ -129,7 +129,7 @@ def test_a_result_takes_its_files_along(tmp_path):
         tmp_path, op="mine.clip(x)", reference="x", inputs=inputs, expect={"mismatch": "values"}
     )
     found = opspec.minimize(spec, tmp_path / "out")
-    assert found.spec.get("inputs", "x") == {"shape": [], "values": {"literal": 30.0}}
+    assert found.spec.get("inputs", "x") == {"shape": [], "values": {"literal": 10.0}}
     (tmp_path / "mine.py").unlink()
     (tmp_path / "data" / "x.npy").unlink()
     assert opspec.run(tmp_path / "out" / "spec.yaml").verdict == "reproduced"

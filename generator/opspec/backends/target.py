@@ -52,6 +52,7 @@ class Target(ABC):
     ir_stages: ClassVar[Mapping[str, str]] = {}  # those that `ir` gives: name to title
     default_ir_stage: ClassVar[str] = "stablehlo"
     packages_to_bisect: ClassVar[Mapping[str, Package]] = {}  # by framework: the one that brings the compiler
+    dump_cue: ClassVar[str] = ""  # a pattern that only its own dumps of IR hold
     log_cues: ClassVar[LogCues | None] = None
     checkups: ClassVar[tuple[str, ...] | None] = None  # the frameworks for `doctor`; default: any one
 
@@ -97,6 +98,10 @@ class Target(ABC):
     def stand_in(self, lab: Lab, case: Case, until: Stage | None = None) -> Script | Observation | None:
         """The script to run where the one from `write` needs hardware that is not there."""
         return None
+
+    def warm(self, lab: Lab, script: Script) -> None:
+        """Returns at once, and starts the processes that trials like this script will need."""
+        lab.warm(script)
 
     def observe(self, script: Script, outcome: Outcome) -> Observation:
         return observe(script, outcome)

@@ -62,7 +62,9 @@ class Experiment:
         case = bind(self.finished(spec))
         if stand_in := target_of(case).stand_in(self.lab, case, until):
             return stand_in
-        case = export.routed(self.lab, case)
+        if isinstance(traced := export.traceable(self.lab, case), Observation):
+            return traced
+        case = traced
         script = scripts.handed_over(self.lab, case) if alone else scripts.repro(case)
         self.lab.toolchain.require(*script.packages)
         for tool in script.tools:
@@ -179,14 +181,17 @@ class Experiment:
             else found
         )
 
-    def warm_up(self) -> str | None:
+    def why_unusable(self) -> Obstacle | None:
         """Starts the framework, and says why it rejects the spec's own case, if it does."""
         found = self.measure(self.spec)
-        return (
-            found.reason
-            if isinstance(found, Obstacle) and found.verdict is not Verdict.INCONCLUSIVE
-            else None
-        )
+        return found if isinstance(found, Obstacle) and found.verdict is not Verdict.INCONCLUSIVE else None
+
+    def warm_up(self) -> str | None:
+        return obstacle.reason if (obstacle := self.why_unusable()) else None
+
+    def warm_up_target(self) -> None:
+        """Returns at once, and starts what the trials will need."""
+        target_of(case := bind(self.spec)).warm(self.lab, scripts.repro(case))
 
     def _widen(self, error: str) -> bool:
         """From now on, if the CPU lacks the dtype, the reference runs in float32."""

@@ -85,15 +85,24 @@ def build(
                 op.erase()
         for place in reversed(range(count)):
             block.erase_argument(place)
-        for name in ("arg_attrs", "res_attrs"):
-            if name in main_of(module).attributes:
-                del main_of(module).attributes[name]
+        _keep_argument_attributes(main_of(module), list(inputs.values()))
         update_signature(module)
         try:
             module.operation.verify()
             return describe(module)
         except (ir.MLIRError, ValueError):
             return None
+
+
+def _keep_argument_attributes(main: Any, arguments: list[str]) -> None:
+    """They say which arguments are weights, and a compiler treats those differently."""
+    if "res_attrs" in main.attributes:
+        del main.attributes["res_attrs"]
+    if "arg_attrs" in main.attributes:
+        old = {f"arg{n}": each for n, each in enumerate(ir.ArrayAttr(main.attributes["arg_attrs"]))}
+        main.attributes["arg_attrs"] = ir.ArrayAttr.get(
+            [old.get(name, ir.DictAttr.get({})) for name in arguments]
+        )
 
 
 def _rewire(op: Any, values: dict[Any, Any]) -> None:

@@ -53,9 +53,7 @@ class Finding:
 
     @property
     def inputs(self) -> dict[str, dict[str, Any]]:
-        return {
-            item.name: {"shape": list(item.shape), "dtype": item.dtype} for item in bind(self.spec).inputs
-        }
+        return inputs_as_json(self.spec)
 
     def to_json(self) -> dict[str, Any]:
         own = {
@@ -71,6 +69,10 @@ class Finding:
             | {"op": self.spec.op_text, "module_path": self.module_path, "source": self.origin.source}
             | {"new": self.new, "out": str(self.out)}
         )
+
+
+def inputs_as_json(spec: Spec) -> dict[str, dict[str, Any]]:
+    return {item.name: {"shape": list(item.shape), "dtype": item.dtype} for item in bind(spec).inputs}
 
 
 class Shelf(Protocol):

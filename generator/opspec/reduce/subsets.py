@@ -38,7 +38,7 @@ def _shortest_start(items: list[int], fails: Callable[[Sequence[int]], bool], li
 
 
 def failing_group(items: Sequence[T], ask: Callable[[Sequence[T]], Reply]) -> list[T]:
-    """Halves the items for as long as a half fails. One item's failure may come before another's, and hide it.
+    """Halves the items for as long as a half fails. One item's failure may hide another's.
 
     Gives the smallest group that was seen to fail, or nothing.
     """

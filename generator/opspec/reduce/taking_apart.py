@@ -48,3 +48,9 @@ def coarse_to_fine(experiment: Experiment, spec: Spec, folder: Path, keeps_draws
         yield parts
     if opaque and (parts := unfolded(experiment, spec, folder)):
         yield parts
+
+
+def finest(experiment: Experiment, spec: Spec, folder: Path) -> Parts | None:
+    opaque, _ = count_ops(bind(spec))
+    inside = unfolded(experiment, spec, folder) if opaque else None
+    return inside or as_written(experiment, spec, folder, keeps_draws=False)

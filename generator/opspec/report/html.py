@@ -2,23 +2,19 @@
 
 import math
 import os
-from importlib import resources
 from typing import Any
 from urllib.parse import quote
-
-import jinja2
 
 from opspec.jobs.fuzz import Campaign, Subject
 from opspec.reduce.numbers.space import Knob
 from opspec.report.markdown import inputs_of
+from opspec.report.pages import render
 
 _WIDTH, _HEIGHT = 440, 220
 _NEUTRAL = ("passed", "invalid", "inconclusive", "unavailable")
 
 
 def report(campaign: Campaign) -> str:
-    template = resources.files(__package__).joinpath("campaign.html").read_text()
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     findings = [
         {
             "finding": finding,
@@ -30,8 +26,8 @@ def report(campaign: Campaign) -> str:
     ]
     subjects = sorted(campaign.subjects, key=lambda subject: not subject.counts["failed"])
     maps = [_map(subject) for subject in subjects]
-    return environment.from_string(template).render(
-        campaign=campaign, findings=findings, maps=maps, width=_WIDTH, height=_HEIGHT
+    return render(
+        "campaign.html", campaign=campaign, findings=findings, maps=maps, width=_WIDTH, height=_HEIGHT
     )
 
 

@@ -25,9 +25,9 @@ def report(finding: Finding) -> str:
     assert failure
     same = "the same error" if failure.has_message else "the same symptom (there is no message to compare)"
     facts = [
-        f"Inputs: {_code(inputs_of(finding.spec))}; {finding.elements} elements with the parameters.",
-        *([f"It ran {_code(str(case.origin))}."] if any(case.origin) else []),
-        f"Reduced from {_code(inputs_of(original))}, with {same}.",
+        f"Inputs: {inline_code(inputs_of(finding.spec))}; {finding.elements} elements with the parameters.",
+        *([f"It ran {inline_code(str(case.origin))}."] if any(case.origin) else []),
+        f"Reduced from {inline_code(inputs_of(original))}, with {same}.",
         f"No smaller case found in {finding.trials} trials.",
         *(["Confirmed by running the script below alone, in a new process."] if finding.confirmed else []),
         *finding.insight.sentences(),
@@ -39,9 +39,9 @@ def report(finding: Finding) -> str:
         f", {failure.signal}" if failure.signal else ""
     )
     sections = [
-        f"# {_code(finding.spec.op_text.splitlines()[-1])} fails on {ran_on}",
+        f"# {inline_code(finding.spec.op_text.splitlines()[-1])} fails on {ran_on}",
         _block(case.description, "text") if case.description else "",
-        f"Source: {_code(case.source)}" if case.source else "",
+        f"Source: {inline_code(case.source)}" if case.source else "",
         "\n".join(
             f"- {' '.join(fact.split()).replace('<', '&lt;') if '`' not in fact else fact}" for fact in facts
         ),
@@ -70,7 +70,7 @@ def _fence(text: str, least: int) -> str:
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
-def _code(text: str) -> str:
+def inline_code(text: str) -> str:
     fence, pad = _fence(text, 1), " " * ("`" in text)
     return f"{fence}{pad}{' '.join(text.split())}{pad}{fence}"
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from opspec.core.spec import Spec
 from opspec.jobs.bisection import Bisection
-from opspec.report.markdown import _code as inline_code
+from opspec.report.markdown import inline_code
 from opspec.report.result_folder import default_out
 from opspec.storage.folder import Folder
 from opspec.storage.manifest import Manifest, Owner
