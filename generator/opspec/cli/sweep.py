@@ -1,8 +1,14 @@
 """The command that tries every op of a model: sweep."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+import click
+
+from opspec.cli import options
 from opspec.cli.console import Console
+from opspec.cli.corpus import OpenLab
 
 if TYPE_CHECKING:
     from opspec.jobs.sweep_rows import Sweep

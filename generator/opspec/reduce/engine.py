@@ -57,7 +57,9 @@ def reduce(problem: Problem, passes: Sequence[Pass]) -> None:
             for each in filter(is_due, passes):
                 each(problem)
                 ended_at[each] = problem.size(problem.best).outline
-        values.write_values_out(problem)  # last, as literal values are less plain than random ones
+        # These two would stand in the way of lower ranks and of random values, so they come last.
+        numbers.spread_product(problem)
+        values.write_values_out(problem)
 
 
 def confirm(problem: Problem, passes: Sequence[Pass], started: Future[Observation]) -> Confirmed | None:

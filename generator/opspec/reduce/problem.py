@@ -18,7 +18,7 @@ from opspec.core.stage import Stage
 from opspec.core.verdict import Verdict
 from opspec.experiment.experiment import Experiment
 from opspec.experiment.validity import Measure
-from opspec.reduce.numbers.history import Answer, OutOfBudget, Reply
+from opspec.reduce.numbers.history import Answer, OutOfBudget, Reply, attempts_for
 from opspec.reduce.size import Size, size_of
 from opspec.reduce.spaces import NumberSearch, shapes_of
 
@@ -183,7 +183,3 @@ class Problem:
     def _key(self, spec: Spec) -> str:
         """Two specs with the same script are one case. Which failure a spec expects changes no trial."""
         return scripts.repro(bind(spec)).text
-
-
-def attempts_for(miss: float) -> int:
-    return min(math.ceil(math.log(0.03) / math.log(miss)), 12)

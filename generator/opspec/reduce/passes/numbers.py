@@ -33,11 +33,18 @@ def lower_numbers(problem: Problem) -> None:
     if problem.is_flaky:
         history.record(start, Answer(Reply.PASSES))
     try:
-        search.shrink(history, start, seed, problem.explore, problem.failure.says_unsupported)
+        search.shrink(history, start, seed, problem.explore, problem.failure.says_unsupported, spread=False)
         if draws_may_matter(problem, problem.best) and _other_draws_disagree(history):
-            search.shrink(history, history.failing[0], seed)
+            search.shrink(history, history.failing[0], seed, spread=False)
     finally:
         problem.numbers = NumberSearch(template, history, problem.best)
+
+
+def spread_product(problem: Problem) -> None:
+    """A product that had to stay in several dimensions is shared out among them, for the smallest sum."""
+    if (last := problem.numbers) and last.found is problem.best:
+        search.spread(last.history)
+        problem.numbers = last._replace(found=problem.best)
 
 
 def history_of(problem: Problem, template: Template) -> History:
