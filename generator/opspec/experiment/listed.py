@@ -13,15 +13,17 @@ from opspec.core.origin import Origin
 from opspec.inside.record.listing import DEVICE, VALUE, Input, Listing, Step, numbers_in
 
 _TAKEN = {*dir(builtins), *keyword.kwlist, *ALIASES["jax"], "op", "mesh", "torch_xla", "math", "_"}
-_FILLERS = {"self", "L", "G", "params", "_modules", "_parameters", "_buffers", "args"}
+_FILLERS = {"self", "fn", "L", "G", "params", "_modules", "_parameters", "_buffers", "args", "kwargs"}
 
 
-def spec_keys(listing: Listing, grad: bool, values: bool = True) -> tuple[dict[str, Any], dict[str, Input]]:
-    """`op`, `inputs` and `imports`; and each input by its name. Without `values`, no file is named."""
-    writer = _Writer(listing, grad)
+def spec_keys(
+    listing: Listing, grad: bool, taken: Iterable[str] = ()
+) -> tuple[dict[str, Any], dict[str, Input]]:
+    """`op`, `inputs` and `imports`; and each input by its name. No value gets a name that is `taken`."""
+    writer = _Writer(listing, grad, taken)
     call = "\n".join([*writer.lines(listing.steps), writer.results()])
     entries = {
-        name: item.entry | ({"values": {"file": {"path": item.file}}} if values and item.file else {})
+        name: item.entry | ({"values": {"file": {"path": item.file}}} if item.file else {})
         for name, item in writer.inputs.items()
     }
     keys = {"op": {"call": call}, "inputs": entries, "imports": listing.imports}
@@ -34,19 +36,20 @@ def short_name(path: str) -> str:
     words = [word for word in re.findall(r"\w+", path, re.ASCII) if word not in _FILLERS]
     start = -3 if len(words) > 2 and words[-2].isdigit() else -2
     name = "_".join(words[start:]).strip("_")
-    return name if name[:1].isalpha() else f"p{name}" if name else "x"
+    return name if name[:1].isalpha() else f"p{name}" if "_" in name else "x"
 
 
 class _Writer:
-    def __init__(self, listing: Listing, grad: bool) -> None:
+    def __init__(self, listing: Listing, grad: bool, taken: Iterable[str]) -> None:
         self._listing = listing
         self._read = {n for step in listing.steps for n in step.reads} | set(
             numbers_in(" ".join(listing.results))
         )
-        self._taken = _TAKEN | {module.partition(".")[0] for module in listing.imports}
+        self._taken = _TAKEN | {*taken} | {module.partition(".")[0] for module in listing.imports}
         self._uses = Counter[str]()
-        self._names = {number: self._free(_wish(item)) for number, item in listing.inputs.items()}
-        self.inputs = {self._names[number]: item for number, item in listing.inputs.items()}
+        inputs = sorted(listing.inputs.items(), key=lambda pair: pair[1].is_weight)  # the data first
+        self._names = {number: self._free(_wish(item)) for number, item in inputs}
+        self.inputs = {self._names[number]: item for number, item in inputs}
         # With `grad`, a script asks for the gradient of every float input, which the model may not have done.
         self._has_gradient = {
             number

@@ -98,10 +98,8 @@ def _reduce(writer: Writer, equation: Any, atoms: list[Atom], scope: Scope) -> C
         "dimensions",
     )
     options = "".join(f", {key}={source(p[key])}" for key in keys if key in p)
-    return (
-        f"lax.{equation.primitive.name}({_tuple(atoms[:count])}, {_tuple(atoms[count:])}, {function}{options})",
-        True,
-    )
+    operands = f"{_tuple(atoms[:count])}, {_tuple(atoms[count:])}"
+    return f"lax.{equation.primitive.name}({operands}, {function}{options})", True
 
 
 def _linear_solve(writer: Writer, equation: Any, atoms: list[Atom], scope: Scope) -> Code:
@@ -122,8 +120,12 @@ def _constraint(writer: Writer, equation: Any, atoms: list[Atom], scope: Scope) 
     if not hasattr(sharding, "spec") or not sharding.mesh.axis_names:
         return atoms[0].code, False
     writer.meshes.append(sharding.mesh)
+    return constrained(atoms[0].code, sharding), False
+
+
+def constrained(code: str, sharding: Any) -> str:
     named = f"jax.sharding.NamedSharding(mesh, {_partition(sharding.spec)})"
-    return f"lax.with_sharding_constraint({atoms[0].code}, {named})", False
+    return f"lax.with_sharding_constraint({code}, {named})"
 
 
 def _shard_map(writer: Writer, equation: Any, atoms: list[Atom], scope: Scope) -> Code:

@@ -79,6 +79,27 @@ class Listing:
         inputs = {number: item for number, item in self.inputs.items() if number in needed}
         return replace(self, inputs=inputs, steps=kept[::-1], results=[f"${number}" for number in results])
 
+    def without_idle_inputs(self) -> Listing:
+        """Drops the inputs that no step reads, and the results that are only such an input."""
+        read = {number for step in self.steps for number in step.reads}
+        idle = {f"${number}" for number in self.inputs}
+        results = [code for code in self.results if code not in idle] or self.results
+        read.update(numbers_in(" ".join(results)))
+        return replace(
+            self, inputs={n: item for n, item in self.inputs.items() if n in read}, results=results
+        )
+
+    def outline(self) -> str:
+        """The same text for the same program, whatever the numbers and the contents of its values."""
+        places: dict[str, int] = {}
+        codes = [
+            *(f"{step.code} {sequence(f'${n}' for n in step.writes)}" for step in self.steps),
+            *self.results,
+        ]
+        text = VALUE.sub(lambda found: str(places.setdefault(found[2], len(places))), "\n".join(codes))
+        forms = [(item.entry.get("shape"), item.entry.get("dtype")) for item in self.inputs.values()]
+        return f"{text} {forms}"
+
     def to_json(self) -> str:
         return json.dumps(self, default=vars)
 

@@ -65,7 +65,8 @@ class Recorder(TorchFunctionMode):  # type: ignore[misc]
         step = Step("", module=self.names.module_path(frames))
         step.source = places.source_of(((f.f_code.co_filename, f.f_lineno) for f in frames), self._script)
         del frames  # they would keep the model's intermediate results alive
-        with contextlib.suppress(Unwritable):
+        # Not only Unwritable: a tensor inside vmap, say, raises when it is read. The call must run anyway.
+        with contextlib.suppress(Exception):
             step.code = self._spell(call)
         self.before(call, step)
         versions = [torch_inputs.version(tensor) for tensor in call.taken]

@@ -22,9 +22,8 @@ READERS = {
 EXPORTERS = {"numpy", "__array__", "__repr__", "__format__", "__contains__", "__dlpack__", "__reduce_ex__"}
 # Whether these work, or the shape that they give, depends on more than the range of their input's values.
 _VALUE_BOUND = {
-    "nonzero", "argwhere", "masked_select", "masked_scatter", "masked_scatter_", "unique", "unique_consecutive",
-    "bincount", "embedding_bag", "ctc_loss", "cholesky", "linalg_cholesky", "_pack_padded_sequence",
-    "_grouped_mm", "grouped_mm",
+    "nonzero", "argwhere", "masked_select", "masked_scatter", "masked_scatter_", "unique", "bincount",
+    "unique_consecutive", "embedding_bag", "ctc_loss", "cholesky", "linalg_cholesky", "_pack_padded_sequence",
 }  # fmt: skip
 _IN_PLACE_SIGNS = ("add", "sub", "mul", "div", "truediv", "floordiv", "mod", "pow", "and", "or", "xor")
 _WRITERS = {"__setitem__", "__ilshift__", "__irshift__", *(f"__i{sign}__" for sign in _IN_PLACE_SIGNS)}

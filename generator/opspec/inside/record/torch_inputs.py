@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -48,6 +50,13 @@ def version(tensor: Any) -> int:
     return 0 if tensor.is_inference() else int(tensor._version)
 
 
+def _is_pending(tensor: Any) -> bool:
+    """To read an XLA tensor that is not computed yet would change the graphs that the compiler gets."""
+    return bool(
+        tensor.is_xla and sys.modules["torch_xla"]._XLAC._check_tensor_need_materialization([tensor])[0]
+    )
+
+
 class Values:
     """Saves tensors one by one, so that no second copy of a model is ever in memory."""
 
@@ -55,11 +64,15 @@ class Values:
         self._folder = folder
         self._saved = WeakIdKeyDictionary()  # a weight that several programs use is saved once
 
-    def save(self, tensor: Any, item: Input) -> None:
-        if tensor.is_meta:
-            return
+    def save(self, tensor: Any, item: Input, shape: Sequence[int] = ()) -> None:
+        """With a larger shape, the values are repeated to fill it."""
         with torch._C.DisableTorchFunction(), torch.no_grad():
+            if tensor.is_meta or _is_pending(tensor):
+                return
             plain = tensor.detach().cpu().resolve_conj().resolve_neg().contiguous()
+            for axis, size in enumerate(shape):
+                if 0 < plain.size(axis) < size:
+                    plain = plain.index_select(axis, torch.arange(size) % plain.size(axis))
             flat = plain.view(-1)
             if plain.is_floating_point():
                 flat = flat[:: values.stride_for_sample(len(flat))].double()

@@ -14,6 +14,7 @@ _CALL = torch.nn.Module._call_impl.__code__
 
 class Names:
     def __init__(self) -> None:
+        self.model: str | None = None  # the class of the latest outermost module
         self._paths = WeakIdKeyDictionary()
         self.tensors = WeakIdKeyDictionary()
         self.weights = WeakIdKeyDictionary()  # parameters and buffers
@@ -42,6 +43,7 @@ class Names:
     def module_path(self, frames: Iterable[FrameType]) -> str | None:
         """Of the innermost module that is being called. The outermost is taken for the model."""
         calls = [frame.f_locals for frame in frames if frame.f_code is _CALL]
+        self.model = type(calls[-1]["self"]).__name__ if calls else self.model
         if calls and calls[-1]["self"] not in self._paths:
             model = calls[-1]["self"]
             self.learn(model)

@@ -1,0 +1,1 @@
+"""Specs from a run of the user's own script or tests."""
