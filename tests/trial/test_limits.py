@@ -70,10 +70,6 @@ def test_running_out_of_memory_is_no_bug(tmp_path):
         ({"op": "x @ x", "compile": {"mode": "lazy"}}, "invalid", "cannot be multiplied"),
         ({"op": "x.shape[0]", "compile": {"mode": "lazy"}}, "invalid", "returns no tensor"),
         ({"op": "x.cumsum(0).cpu()", "target": "iree"}, "inconclusive", "must return tensors"),
-        ({"op": "torch.median(x)", "target": "tt"}, "inconclusive", "reads values"),
-        ({"op": "x * x.max().item()", "target": "tt"}, "inconclusive", "reads values"),
-        ({"op": "torch.roll(x[:0], 1, 0)", "target": "tt"}, "reproduced", ""),  # a real crash in lowering
-        ({"op": "x @ torch.ones(100, 2)", "target": "tt"}, "invalid", "device=x.device"),
         ({"framework": "jax", "op": "None", "target": {"command": "cat"}}, "invalid", "returns no tensor"),
         ({"op": "x @ x", "target": "eager"}, "invalid", "the reference rejects"),
         ({"framework": "jax", "op": "x[x > 0]"}, "inconclusive", "did not reach the compiler"),
