@@ -47,7 +47,7 @@ def test_dtypes_and_options_vary_on_request(tmp_path):
         tmp_path, target=compiler(tmp_path, bug), compile={"options": {"fast": True}}, expect="pass"
     )
     (finding,) = opspec.fuzz([spec], tmp_path / "out", budget=150, vary=["dtype", "options"]).findings
-    assert finding.inputs == {"x": {"shape": [1, 1], "dtype": "float16"}}
+    assert finding.inputs == {"x": {"shape": [], "dtype": "float16"}}
 
 
 def test_a_known_mismatch_swallows_none_in_another_dtype_or_framework(tmp_path):

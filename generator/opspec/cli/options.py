@@ -74,7 +74,9 @@ def lab(command: Command) -> Command:
     @click.option(
         "--memory", metavar="SIZE", envvar="OPSPEC_MEMORY", callback=_bytes, help="A trial's limit, as 8G."
     )
-    @click.option("--reset", metavar="COMMAND", envvar="OPSPEC_RESET", help="Resets the device after a hang.")
+    @click.option(
+        "--reset", metavar="COMMAND", envvar="OPSPEC_RESET", help="Resets the device after a hang or a crash."
+    )
     @functools.wraps(command)
     def with_lab(python: str | None, memory: int | None, reset: str | None, **options: Any) -> int:
         def open_lab(**more: Any) -> "Lab":

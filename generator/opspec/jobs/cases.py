@@ -14,8 +14,7 @@ from opspec.experiment.experiment import Experiment
 from opspec.experiment.validity import Measure
 from opspec.reduce.numbers.space import Point
 from opspec.reduce.numbers.strategy import points
-from opspec.reduce.spaces import space_of
-from opspec.reduce.template import Template
+from opspec.reduce.spaces import space_of, template_of
 from opspec.sources.specs.load import warnings_of
 
 VARIABLE = ("dtype", "layout", "options")
@@ -34,7 +33,7 @@ def what_varies(vary: Collection[str]) -> set[str]:
 class Neighbourhood:
     def __init__(self, experiment: Experiment, vary: Collection[str] = (), empty: bool = True) -> None:
         self._experiment, self._vary, self._empty = experiment, what_varies(vary), empty
-        self._template = Template(experiment.spec)
+        self._template = template_of(experiment, experiment.spec)
         self.space = space_of(experiment, self._template, shapes_only=True)
 
     def strategy(self) -> st.SearchStrategy[tuple[Point, Spec]]:
