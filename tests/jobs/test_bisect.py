@@ -62,7 +62,7 @@ def test_a_bisection_from_the_index_to_the_report(tmp_path, opspec):
     assert (len(shared), len({path.stat().st_ino for path in shared})) == (3, 1)
 
     code, (again,) = opspec("bisect", "bug/spec.yaml", "--package", "toyops", "--to", "1.1")
-    assert (code, again["change"], again["installs"]) == (1, None, 0)
+    assert (code, again["before"], again["after"], again["installs"]) == (0, "1.0", "1.1", 0)
     assert (result / "report.md").read_text().count("## Releases") == 1
 
     assert opspec("clean")[1][0]["environments"] == 3

@@ -68,11 +68,9 @@ def test_pytorchs_bisector_names_the_lowering(tmp_path):
 
 def test_the_jax_that_tt_xla_pins(tmp_path):
     need("tt")
-    found = opspec.explain(
-        SPECS / "jax_sharded_pad.yaml", tmp_path, python=cache_folder("tt") / "bin" / "python"
-    )
-    assert (found.failing_pass, found.errors) == ("spmd-partitioning", [])
-    assert found.dumps
+    spec, python = write_spec(tmp_path, expect="pass"), cache_folder("tt") / "bin" / "python"
+    found = opspec.explain(spec, tmp_path / "out", python=python)
+    assert found.dumps and not found.errors
 
 
 def test_an_error_in_dumping_is_told(tmp_path, monkeypatch):

@@ -55,9 +55,8 @@ def explain(
     """Name the failing pass, dump the IR after each, and find what makes the failure go away."""
     from opspec.jobs.explain import explain
     from opspec.report.result_folder import default_out
-    from opspec.sources.specs.load import overridden
 
-    spec = overridden(one_spec(path, console), overrides)
+    spec = one_spec(path, console, overrides)
     out = out or default_out(f"{spec.name}-explain", "explain", spec)
     with open_lab() as lab:
         explained = explain(lab, spec, out, passes, force, console.progress)
@@ -93,9 +92,8 @@ def bisect(
     """Find the release that broke a spec, or fixed it."""
     from opspec.jobs.bisect import Wanted, bisect
     from opspec.report.releases import ReleasesReport
-    from opspec.sources.specs.load import overridden
 
-    spec = overridden(one_spec(path, console), overrides)
+    spec = one_spec(path, console, overrides)
     report = ReleasesReport(spec, out, force, is_changed=bool(overrides))
     with open_lab() as lab:
         found = report.keep(

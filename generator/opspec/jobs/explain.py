@@ -1,6 +1,5 @@
 """`explain`: the failing pass, the IR after each pass, and what makes the failure go away."""
 
-import tempfile
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
@@ -60,7 +59,7 @@ def explain(
 ) -> Explanation:
     with (
         Folder(out, Owner.of("explain", spec, out), force).locked(["report.md", "minimal.log"]) as folder,
-        tempfile.TemporaryDirectory(prefix="opspec-") as name,
+        lab.temporary_folder() as name,
     ):
         experiment, dumps = Experiment(lab, spec), Path(name)
         progress("running the spec")

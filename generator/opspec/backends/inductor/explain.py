@@ -1,6 +1,5 @@
 """Inductor's debug trace, and the part of torch.compile that PyTorch's own bisector blames."""
 
-import tempfile
 from dataclasses import replace
 
 from opspec.backends import scripts
@@ -22,7 +21,7 @@ def explain(inquiry: Inquiry) -> Diagnosis:
     inquiry.check("Writing Inductor's trace", inquiry.with_options(trace))
     if not inquiry.seen.finding:
         return Diagnosis()
-    with tempfile.TemporaryDirectory(prefix="opspec-") as state:
+    with inquiry.lab.temporary_folder() as state:
         return _bisect(inquiry, state)
 
 

@@ -1,7 +1,6 @@
 """XLA's own dumps of a case."""
 
 import re
-import tempfile
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -57,7 +56,7 @@ def stage(lab: Lab, case: Case, name: str) -> tuple[str | None, Observation]:
             map(int, re.findall(r"\d+", lab.toolchain.versions["jaxlib"])[:2])
         ) >= (0, 10):
             options["xla_enable_rgv3_materialization"] = False
-    with tempfile.TemporaryDirectory(prefix="opspec-") as folder:
+    with lab.temporary_folder() as folder:
         files, seen = dump(lab, case, Path(folder), options)
         wanted = ".after_spmd-partitioning." if name == "spmd" else "after_optimizations.txt"
         if not (texts := [path.read_text() for path in files if wanted in path.name]):

@@ -1,6 +1,5 @@
 """Which XLA pass fails, and which one the failure needs."""
 
-import tempfile
 from pathlib import Path
 
 from opspec.backends.inquiry import Diagnosis, Inquiry
@@ -53,7 +52,7 @@ def _check_names(inquiry: Inquiry, given: list[str], known: set[str]) -> None:
     if unknown := [name for name in given if name not in known]:
         plain = inquiry.spec.edit({("compile", "options", _DISABLE): REMOVE})
         for spec in (plain, plain.trivial()):
-            with tempfile.TemporaryDirectory(prefix="opspec-") as folder:
+            with inquiry.lab.temporary_folder() as folder:
                 files, _ = dumps.dump(inquiry.lab, bind(spec), Path(folder), _DUMPS)
                 known |= {name for step in dumps.steps(files) for name in step}
         for name in unknown:
