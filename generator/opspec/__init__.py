@@ -11,6 +11,7 @@ from opspec.core.errors import OpspecError, SpecError, Unavailable
 if TYPE_CHECKING:
     from opspec.api import (
         bisect,
+        capture,
         cases,
         clean,
         doctor,
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
         parse,
         run,
         script,
+        sweep,
         validate,
     )
     from opspec.core.spec import Spec
@@ -31,9 +33,9 @@ if TYPE_CHECKING:
     from opspec.jobs.run import Result
 
 __all__ = [
-    "Finding", "OpspecError", "Result", "Spec", "SpecError", "Unavailable", "bisect", "cases", "clean",
-    "doctor", "draft", "explain", "fuzz", "generate", "isolate", "load", "minimize", "parse", "run", "script",
-    "validate",
+    "Finding", "OpspecError", "Result", "Spec", "SpecError", "Unavailable", "bisect", "capture", "cases",
+    "clean", "doctor", "draft", "explain", "fuzz", "generate", "isolate", "load", "minimize", "parse", "run",
+    "script", "sweep", "validate",
 ]  # fmt: skip
 
 

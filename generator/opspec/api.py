@@ -12,25 +12,30 @@ from typing import TYPE_CHECKING
 
 from opspec.backends import environments, scripts
 from opspec.core.case import bind
-from opspec.core.errors import SpecError
+from opspec.core.errors import OpspecError, SpecError
 from opspec.core.progress import Budget
 from opspec.core.sizes import parse_size
 from opspec.core.spec import Spec
 from opspec.experiment.experiment import Experiment
 from opspec.jobs import bisect as _bisect
+from opspec.jobs import capture_folder
 from opspec.jobs import doctor as _doctor
 from opspec.jobs import explain as _explain
-from opspec.jobs import isolate as _isolate
-from opspec.jobs import minimize as _minimize
 from opspec.jobs import run as _run
 from opspec.jobs.bisection import Bisection
 from opspec.jobs.draft import draft_from
 from opspec.jobs.findings import Finding
+from opspec.jobs.from_command import UsersRun
 from opspec.jobs.generate import Generator
 from opspec.jobs.generated import Generated
+from opspec.jobs.minimize import Plan, reduce_spec
 from opspec.jobs.run import Result
+from opspec.jobs.sweep import Sweeper, label_of
+from opspec.jobs.sweep_rows import Sweep
 from opspec.report.releases import ReleasesReport
 from opspec.report.result_folder import ResultFolder
+from opspec.report.sweep_folder import SweepFolder
+from opspec.sources.capture.command import Command
 from opspec.sources.logs.spec import Draft
 from opspec.sources.specs import files, overrides
 from opspec.sources.specs.load import Loaded, load_all, load_file, only_spec, overridden, warnings_of
@@ -43,6 +48,7 @@ if TYPE_CHECKING:
     from opspec.jobs.fuzz import Campaign
 
 StrPath = str | os.PathLike[str]
+Words = list[StrPath] | tuple[StrPath, ...]  # a command, as ["python", "model.py"]
 _labs: dict[str | None, tuple[object, Lab]] = {}  # for each interpreter: where its lab started, and the lab
 _lock = threading.Lock()
 
@@ -87,31 +93,63 @@ def generate(
 
 
 def minimize(
-    spec: Spec | StrPath,
+    spec: Spec | StrPath | Words,
     out: StrPath,
     *,
     budget: str | int | None = None,
     rule: bool = False,
+    jobs: int | None = None,
     force: bool = False,
     set: Assignments = (),
     python: StrPath | None = None,
 ) -> Finding | Result:
     """A Result, with the verdict of the spec's own case, if there is no such failure."""
-    limit = None if budget is None else Budget.parse(budget)
-    return _minimize.minimize(
-        _lab(python), _spec(spec, set), ResultFolder(Path(out), force), limit, rule=rule
-    )
+    plan = Plan(budget=None if budget is None else Budget.parse(budget), rule=rule, workers=jobs)
+    return _reduce("minimize", spec, Path(out), plan, force, set, python)
 
 
 def isolate(
-    spec: Spec | StrPath,
+    spec: Spec | StrPath | Words,
     out: StrPath,
     *,
+    jobs: int | None = None,
     force: bool = False,
     set: Assignments = (),
     python: StrPath | None = None,
 ) -> Finding | Result:
-    return _isolate.isolate(_lab(python), _spec(spec, set), ResultFolder(Path(out), force, "isolate"))
+    return _reduce("isolate", spec, Path(out), Plan.to_isolate(workers=jobs), force, set, python)
+
+
+def capture(
+    command: Words, out: StrPath, *, values: str = "needed", force: bool = False, set: Assignments = ()
+) -> capture_folder.CaptureResult:
+    run = _users_run(command, set, None)
+    return capture_folder.capture(run.command, Path(out), capture_folder.Values(values), run.overrides, force)
+
+
+def sweep(
+    *sources: Spec | StrPath | Words,
+    out: StrPath,
+    ops_only: bool = False,
+    force: bool = False,
+    set: Assignments = (),
+    python: StrPath | None = None,
+) -> Sweep:
+    """Of specs, MLIR files and folders of them; or of one command."""
+
+    def sweeper(lab: Lab, label: str) -> Sweeper:
+        return Sweeper(lab, SweepFolder(Path(out), label, force), not ops_only)
+
+    specs = [_spec(source, set) for source in sources if isinstance(source, Spec)]
+    paths = [Path(source) for source in sources if isinstance(source, str | os.PathLike)]
+    match sources:
+        case [[*words]]:
+            run = _users_run(words, set, python)
+            return run.sweep(lambda lab: sweeper(lab, run.label))
+    if not sources or len(specs) + len(paths) < len(sources):
+        raise OpspecError("give specs and paths, or one command as a list of words")
+    label = label_of([*paths, *(spec.path for spec in specs)])
+    return sweeper(_lab(python), label).of_paths(paths, overrides.parse(set), specs)
 
 
 def explain(
@@ -191,6 +229,27 @@ def cases(
     if obstacle := experiment.warm_up():
         raise SpecError(f"{experiment.spec.label}: {obstacle}")
     return Neighbourhood(experiment, vary, empty).strategy().map(lambda drawn: experiment.finished(drawn[1]))
+
+
+def _reduce(
+    job: str,
+    source: Spec | StrPath | Words,
+    out: Path,
+    plan: Plan,
+    force: bool,
+    set: Assignments,
+    python: StrPath | None,
+) -> Finding | Result:
+    if isinstance(source, list | tuple):
+        run = _users_run(source, set, python)
+        return run.reduce(ResultFolder(out, force, job, run.label), plan)
+    return reduce_spec(_lab(python), _spec(source, set), ResultFolder(out, force, job), plan)
+
+
+def _users_run(words: Words, set: Assignments, python: StrPath | None) -> UsersRun:
+    changes, chosen = overrides.parse(set), python or os.environ.get("OPSPEC_PYTHON")
+    command = Command([os.fspath(word) for word in words], echo=False).patient_as(changes)
+    return UsersRun(command, changes, lambda own: _lab(chosen or own))
 
 
 def _spec(spec: Spec | StrPath, set: Assignments = ()) -> Spec:

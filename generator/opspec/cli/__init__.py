@@ -5,13 +5,20 @@ import sys
 
 import click
 
-from opspec.cli import campaign, corpus, reduce, sweep, tools
+from opspec.cli import campaign, capture, corpus, reduce, sweep, tools
 from opspec.core.errors import OpspecError
 
 
 @click.group(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-    commands=[*corpus.COMMANDS, *reduce.COMMANDS, *sweep.COMMANDS, *campaign.COMMANDS, *tools.COMMANDS],
+    commands=[
+        *corpus.COMMANDS,
+        *reduce.COMMANDS,
+        *capture.COMMANDS,
+        *sweep.COMMANDS,
+        *campaign.COMMANDS,
+        *tools.COMMANDS,
+    ],
     epilog="Exit codes: 0 as expected, 1 not as expected, 2 bad input or missing toolchain, 3 inconclusive.",
 )
 @click.version_option(package_name="opspec")

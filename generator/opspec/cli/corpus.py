@@ -125,10 +125,7 @@ def run(
     from opspec.report import suite
 
     selected = _select(paths, patterns, targets, overrides, console)
-    if junit and (
-        junit.suffix.lower() in (".yaml", ".yml") or (against and junit.resolve() == Path(against).resolve())
-    ):
-        raise OpspecError(f"--junit would overwrite {junit}; give it a file of its own, as results.xml")
+    suite.check_junit_path(junit, Path(against) if against else None)
     jobs = options.workers(jobs, len(selected) // 3)
     before = None
     if against and against.endswith((".json", ".jsonl")):
@@ -154,8 +151,7 @@ def run(
             + "\n".join(f"{n:>5}  {status}" for status, n in Counter(r.status for r in results).most_common())
         )
     if junit:
-        junit.parent.mkdir(parents=True, exist_ok=True)
-        junit.write_text(suite.junit(results), "utf-8")  # in place, since it may be a link or a pipe
+        suite.write_junit(junit, results)
     if before is not None:
         names = {result.spec for result in results}
         changes = list(
@@ -195,7 +191,7 @@ def _select(
 @click.argument("after", type=options.PATH)
 @options.console
 def compare(before: Path, after: Path, console: Console) -> int:
-    """Show what changed between two outputs of `run --json`."""
+    """Show what changed between two outputs of `run --json`, or two sweeps."""
     from opspec.report import suite
 
     changes = list(suite.changes(suite.read_run(before), suite.read_run(after)))

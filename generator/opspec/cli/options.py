@@ -79,10 +79,12 @@ def lab(command: Command) -> Command:
     )
     @functools.wraps(command)
     def with_lab(python: str | None, memory: int | None, reset: str | None, **options: Any) -> int:
-        def open_lab(**more: Any) -> "Lab":
+        def open_lab(default_python: str | None = None, **more: Any) -> "Lab":
             from opspec.trial.lab import Lab, Settings
 
-            return Lab(Settings(**{"python": python, "memory": memory, "reset": reset, **more}))
+            return Lab(
+                Settings(**{"python": python or default_python, "memory": memory, "reset": reset, **more})
+            )
 
         return command(open_lab=open_lab, **options)
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import functools
 import re
 import threading
 import uuid
@@ -13,6 +14,7 @@ from opspec.core.case import Case, bind
 from opspec.core.errors import OpspecError, Unavailable
 from opspec.core.failure import Failure, Kind
 from opspec.core.judge import matches
+from opspec.core.messages import HEAP_MESSAGE
 from opspec.core.observation import Observation, Obstacle
 from opspec.core.script import Script
 from opspec.core.spec import Spec
@@ -40,6 +42,7 @@ class Experiment:
         self.trials = 0  # runs that reached the target
         self._owner = uuid.uuid4().hex
         self._lock = threading.Lock()
+        self.needs_new_processes = False  # whether the failure shows in no worker
         self._widens = False
         self._measured: dict[str, Measure | Obstacle] = {}
 
@@ -123,6 +126,14 @@ class Experiment:
         case, seen = bind(spec), self.observe(spec, fresh=True)
         if seen.finding and seen.finding.kind is Kind.TIMEOUT:
             seen = self.observe(spec, fresh=True, timeout=_TIMEOUT_FACTOR * case.timeout)
+        if (
+            seen.clean
+            and not seen.untested
+            and (case.expect.signal or HEAP_MESSAGE.search(case.expect.error or ""))
+        ):
+            # A corrupted heap may show only as the process exits, which a warm worker never does.
+            alone = self.observe(spec, plain=True)
+            seen, self.needs_new_processes = (alone, True) if alone.finding else (seen, False)
         seen = self.with_validity(spec, seen)
         return self.with_control(spec, seen) if control else seen
 
@@ -188,6 +199,12 @@ class Experiment:
 
     def warm_up(self) -> str | None:
         return obstacle.reason if (obstacle := self.why_unusable()) else None
+
+    @functools.cached_property
+    def runs_side_by_side(self) -> bool:
+        """Not on a device, and not where a second worker would have to open a slow plugin again."""
+        script = scripts.repro(bind(self.spec.with_open_sizes(1, rank=4)))
+        return not script.device and script.shared_as is None
 
     def warm_up_target(self) -> None:
         """Returns at once, and starts what the trials will need."""

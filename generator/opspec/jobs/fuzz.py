@@ -22,7 +22,7 @@ from opspec.core.verdict import Verdict, worst
 from opspec.experiment.experiment import Experiment
 from opspec.jobs.cases import Neighbourhood, what_varies
 from opspec.jobs.findings import Finding, Shelf
-from opspec.jobs.minimize import minimize_seen
+from opspec.jobs.minimize import Plan, reduce_seen
 from opspec.jobs.run import Result
 from opspec.reduce.numbers.space import Point
 from opspec.reduce.numbers.strategy import draws
@@ -216,9 +216,8 @@ class Fuzzer:
             self._budget.seconds
             and max(self._budget.seconds - (time.monotonic() - self._started), 0) + _GRACE
         )
-        found = minimize_seen(
-            subject.experiment.sibling(), spec, seen, shelf, Budget(seconds=left), self._progress
-        )
+        plan = Plan(budget=Budget(seconds=left), progress=self._progress, workers=1)
+        found = reduce_seen(subject.experiment.sibling(), spec, seen, shelf, plan)
         return replace(found, new=new) if isinstance(found, Finding) else None
 
 

@@ -1,12 +1,12 @@
 """`minimize` and `isolate`: the smallest case with the same failure. They differ only in their passes."""
 
-import tempfile
+import os
 import time
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from opspec.core.background import in_background
 from opspec.core.case import bind
 from opspec.core.observation import Observation
 from opspec.core.progress import Budget, Progress, silent
@@ -32,22 +32,16 @@ class Plan:
     explore: int = 0  # more trials that Hypothesis may draw below the best case
     rule: bool = False  # whether to spend more trials on a rule for which shapes fail
     progress: Progress = silent
+    workers: int | None = None  # default: one for each core
+    notes: Sequence[str] = ()  # for the report
+
+    @classmethod
+    def to_isolate(cls, progress: Progress = silent, workers: int | None = None) -> "Plan":
+        return cls(engine.ISOLATE, progress=progress, workers=workers)
 
     @property
     def changes_sizes(self) -> bool:
         return lower_numbers in self.passes
-
-
-def minimize(
-    lab: Lab,
-    spec: Spec,
-    out: Shelf,
-    budget: Budget | None = None,
-    explore: int = 0,
-    rule: bool = False,
-    progress: Progress = silent,
-) -> Finding | Result:
-    return reduce_spec(lab, spec, out, Plan(engine.MINIMIZE, budget, explore, rule, progress))
 
 
 def reduce_spec(lab: Lab, spec: Spec, out: Shelf, plan: Plan) -> Finding | Result:
@@ -61,21 +55,23 @@ def reduce_spec(lab: Lab, spec: Spec, out: Shelf, plan: Plan) -> Finding | Resul
         return found
 
 
-def minimize_seen(
-    experiment: Experiment, spec: Spec, seen: Observation, out: Shelf, budget: Budget, progress: Progress
+def reduce_seen(
+    experiment: Experiment, spec: Spec, seen: Observation, out: Shelf, plan: Plan
 ) -> Finding | Result:
     """For a failure that a trial of this experiment has just shown."""
     with out.opened(spec):
-        return _reduce(experiment, spec, seen, out, Plan(budget=budget, progress=progress))
+        return _reduce(experiment, spec, seen, out, plan)
 
 
 def _reduce(
     experiment: Experiment, spec: Spec, known: Observation | None, out: Shelf, plan: Plan
 ) -> Finding | Result:
     started = time.monotonic()
-    with tempfile.TemporaryDirectory(prefix="opspec-") as scratch:
+    with experiment.lab.temporary_folder() as scratch:
         problem = Problem(experiment, spec, Path(scratch), plan.budget, plan.progress)
-        problem.explore = plan.explore
+        problem.explore, problem.notes = plan.explore, list(plan.notes)
+        # Trials that turn out not to be needed would eat a budget of trials.
+        problem.workers = 1 if plan.budget and plan.budget.trials else plan.workers or os.cpu_count() or 1
         try:
             own = _find_failure(problem, known, plan)
             if not problem.adopted:
@@ -112,9 +108,8 @@ def _find_failure(problem: Problem, known: Observation | None, plan: Plan) -> Ob
 
 
 def _finish(problem: Problem, out: Shelf, plan: Plan, started: float) -> Finding:
-    best, pool = problem.best, ThreadPoolExecutor(1)
-    alone = pool.submit(engine.run_alone, problem, best)  # it takes longest, so the rest is done beside it
-    pool.shutdown(wait=False)
+    best = problem.best
+    alone = in_background(lambda: engine.run_alone(problem, best))  # the rest is done beside it
     said, files = insight.about_sizes(problem, plan.rule), findings.files_of(problem, best)
     plan.progress("confirming in a new process")
     confirmed = engine.confirm(problem, plan.passes, alone)

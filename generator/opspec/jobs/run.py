@@ -9,7 +9,7 @@ from opspec.core.case import bind
 from opspec.core.errors import SpecError, Unavailable
 from opspec.core.failure import Failure
 from opspec.core.judge import judge
-from opspec.core.messages import HEAP_MESSAGE, SIGNATURE_VERSION
+from opspec.core.messages import SIGNATURE_VERSION
 from opspec.core.observation import Observation
 from opspec.core.spec import Spec
 from opspec.core.stage import Stage
@@ -103,12 +103,7 @@ class Result:
 def run(lab: Lab, spec: Spec) -> Result:
     try:
         experiment = Experiment(lab, spec)
-        seen, expect = experiment.examine(experiment.spec), bind(spec).expect
-        if seen.clean and not seen.untested and (expect.signal or HEAP_MESSAGE.search(expect.error or "")):
-            # A corrupted heap may show only as the process exits, which a warm worker never does.
-            alone = experiment.confirm(experiment.spec, None)
-            seen = alone if alone.finding else seen
-        return Result.of(spec, seen)
+        return Result.of(spec, experiment.examine(experiment.spec))
     except (SpecError, Unavailable) as error:
         return Result.refused(spec.label, error)
 

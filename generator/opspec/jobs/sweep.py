@@ -16,12 +16,12 @@ from opspec.backends.registry import target_of
 from opspec.core.case import bind
 from opspec.core.errors import SpecError, Unavailable
 from opspec.core.observation import Observation, Obstacle
-from opspec.core.progress import Budget, Progress, silent
+from opspec.core.progress import Progress, silent
 from opspec.core.spec import Spec
 from opspec.core.verdict import Verdict
 from opspec.experiment.experiment import Experiment
 from opspec.jobs.findings import Finding, Shelf
-from opspec.jobs.minimize import minimize_seen
+from opspec.jobs.minimize import Plan, reduce_seen
 from opspec.jobs.run import Result
 from opspec.jobs.sweep_rows import Outcome, Row, Sweep, op_rows, whole_row
 from opspec.sources.models import load_models
@@ -53,17 +53,20 @@ class Sweeper:
         self._lab, self._out, self._tries_whole, self._progress = lab, out, tries_whole, progress
         self._sweep = Sweep(out.path)
 
-    def of_paths(self, paths: Sequence[Path], overrides: Sequence[Override] = ()) -> Sweep:
+    def of_paths(
+        self, paths: Sequence[Path], overrides: Sequence[Override] = (), more: Sequence[Spec] = ()
+    ) -> Sweep:
         loaded = list(load_models(paths, overrides))
         refused = [Result.refused(file.path, file.error) for file in loaded if file.error]
-        return self.run([spec for file in loaded for spec in file.specs], refused)
+        return self.run([*(spec for file in loaded for spec in file.specs), *more], refused)
 
-    def run(self, models: Sequence[Spec], refused: Sequence[Result] = ()) -> Sweep:
+    def run(self, models: Sequence[Spec], refused: Sequence[Result] = (), label: str = "") -> Sweep:
+        """`label` names the models in the rows, if their paths do not."""
         started, sweep = time.monotonic(), self._sweep
         sweep.refused += refused
         with self._out.opened(), Store(sweep.out / STORE) as self._store, self._values() as folder:
             try:
-                wholes = self._list_ops(models, folder)
+                wholes = self._list_ops(models, folder, label)
                 self._try_all([*wholes, *sweep.rows])  # the whole models take longest, so they start first
                 sweep.rows += [whole for whole in wholes if self._fails_only_whole(whole)]
                 self._minimize_failures()
@@ -82,19 +85,20 @@ class Sweeper:
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 
-    def _list_ops(self, models: Sequence[Spec], folder: Path) -> list[Row]:
+    def _list_ops(self, models: Sequence[Spec], folder: Path, label: str) -> list[Row]:
         """Adds a row for each op that no earlier model had. Gives the models that are to run whole."""
         rows: dict[str, Row] = {}
         wholes = []
         for model in models:
-            self._progress(f"recording the ops of {model.label}")
+            name = f"{label} ({model.name})" if label and len(models) > 1 else label or model.label
+            self._progress(f"recording the ops of {name}")
             try:
                 experiment = Experiment(self._lab, model)
                 experiment.warm_up_target()
                 (own_folder := folder / key_of(model.label)[:8]).mkdir(exist_ok=True)
-                ops, whole = list(op_rows(experiment, own_folder)), whole_row(experiment)
+                ops, whole = list(op_rows(experiment, own_folder, name)), whole_row(experiment, name)
             except (SpecError, Unavailable) as error:
-                self._sweep.refused.append(Result.refused(model.label, error))
+                self._sweep.refused.append(Result.refused(name, error))
                 continue
             if not ops and (why := experiment.why_unusable()):
                 self._sweep.refused.append(Result.of(model, Observation("", obstacle=why)))
@@ -154,7 +158,7 @@ class Sweeper:
         self._progress(f"minimising {row.name}")
         name = "-".join([*re.findall(r"\w+", row.name)[-1:], cause[:6]])
         experiment = row.experiment.sibling()
-        return minimize_seen(experiment, row.spec, row.seen, self._out.shelf(name), Budget(), silent)
+        return reduce_seen(experiment, row.spec, row.seen, self._out.shelf(name), Plan(workers=1))
 
 
 def label_of(paths: Sequence[Path]) -> str:

@@ -131,18 +131,18 @@ class Sweep:
         return worst([int(Outcome.FAILS in tried) if tried else 3, *(r.exit_code for r in self.refused)])
 
 
-def whole_row(experiment: Experiment) -> Row:
+def whole_row(experiment: Experiment, label: str) -> Row:
     """Any failure counts in a sweep, whatever the spec expects."""
     spec = experiment.spec.edit({("expect",): REMOVE})
-    return Row(experiment, spec, spec.name, [Use(spec.label, bind(spec).origin)])
+    return Row(experiment, spec, spec.name, [Use(label, bind(spec).origin)])
 
 
-def op_rows(experiment: Experiment, folder: Path) -> Iterator[Row]:
+def op_rows(experiment: Experiment, folder: Path, label: str) -> Iterator[Row]:
     """One for each distinct op of the model, which runs on the CPU. Its values are saved in the folder."""
-    model = whole_row(experiment).spec
+    model = whole_row(experiment, label).spec
     if not (parts := taking_apart.finest(experiment, model, folder)):
         return
     for step, alike in parts.program.distinct().items():
         if spec := parts.spec(parts.program.apart([step])):
             spec = spec.edit({("description",): f"Found by sweeping {model.name}.", ("source",): REMOVE})
-            yield Row(experiment, spec, step.op, [Use(model.label, each.origin) for each in alike])
+            yield Row(experiment, spec, step.op, [Use(label, each.origin) for each in alike])

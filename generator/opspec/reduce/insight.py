@@ -55,8 +55,7 @@ def about_sizes(problem: Problem, with_rule: bool) -> Insight:
         if last and with_rule:
             history = last.history
             if spec is not last.found:  # the rule must speak of the result's own axes
-                history = numbers.history_of(problem, template_of(problem.experiment, spec))
-                history.record(history.space.start, problem.answer_of(spec))
+                history = numbers.history_around(problem, spec, problem.answer_of(spec))
                 search.shrink(history, history.space.start, bind(spec).seed)
             found = replace(found, rule=fit.learn(history, history.failing[0], bind(spec).seed))
     return found

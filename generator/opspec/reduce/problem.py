@@ -2,12 +2,15 @@
 
 import math
 import re
+import statistics
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from concurrent.futures import Future
 from pathlib import Path
 
 from opspec.backends import scripts
 from opspec.backends.registry import target_of
+from opspec.core.background import in_background
 from opspec.core.case import bind
 from opspec.core.failure import Failure, Kind, expectation
 from opspec.core.judge import matches
@@ -23,6 +26,7 @@ from opspec.reduce.size import Size, size_of
 from opspec.reduce.spaces import NumberSearch, shapes_of
 
 _PATIENCE = 20  # a case this many times slower than the failure is a hang, not worth waiting for
+_SLOW_TRIAL = 0.75  # seconds; below that, a second worker costs more to start than it saves
 _NUMBER = re.compile(r"(?<![\w.:])\d{1,18}(?![\w.]\w)")
 _MOST_NUMBERS = 40  # of an error's text, as hints for the search
 
@@ -46,10 +50,13 @@ class Problem:
         self.notes: list[str] = []  # for the report
         self.numbers: NumberSearch | None = None  # the latest search for numbers
         self.explore = 0  # more trials for that search to spend below its result
+        self.workers = 1  # trials that may run at once
         self.saw_pass = False
         self.limits: list[Callable[[int], bool]] = [(budget or Budget()).start()]
         self._expect = bind(spec.with_open_sizes(1, rank=4)).expect
         self._replies: dict[str, Counter[Reply]] = defaultdict(Counter)  # by script
+        self._early: dict[str, Future[Observation]] = {}
+        self._seconds: list[float] = []
         self._failures: dict[str, Observation] = {}
         self._repeats: Counter[Reply] = Counter()  # of scripts that were already known to fail
 
@@ -60,7 +67,7 @@ class Problem:
 
     @property
     def trials(self) -> int:
-        return self.experiment.trials
+        return self.experiment.trials + self._running_early
 
     def size(self, spec: Spec) -> Size:
         return size_of(bind(spec), self.experiment.parameters(spec))
@@ -121,17 +128,45 @@ class Problem:
             raise OutOfBudget
         best = f"; the smallest failing so far is {shapes_of(self.best)}" if self.adopted else ""
         self.progress(f"trial {self.trials + 1}: {shapes_of(spec)}{best}")
+        early = self._early.pop(self._key(spec), None)
+        return self.record(spec, early.result() if early else self._observe(spec))
+
+    def try_and_adopt(self, spec: Spec | None) -> Answer:
+        answer = self.trial(spec) if spec else Answer(Reply.INVALID)
+        if spec and answer.reply is Reply.FAILS:
+            self.adopt_if_smaller(spec)
+        return answer
+
+    def _observe(self, spec: Spec) -> Observation:
+        if self.experiment.needs_new_processes:
+            return self.experiment.observe(spec, plain=True)
         timeout = until = None
         if self.first and self.failure.kind is not Kind.TIMEOUT:
             timeout = min(bind(spec).timeout, _PATIENCE * (self.first.seconds + 1))
             until = Stage.COMPILE if self.failure.stage is Stage.COMPILE else None
-        return self.record(spec, self.experiment.observe(spec, timeout=timeout, until=until))
+        return self.experiment.observe(spec, timeout=timeout, until=until)
+
+    @property
+    def spare_workers(self) -> int:
+        """How many trials are worth starting before it is known that they are needed."""
+        is_slow = len(self._seconds) > 1 and statistics.fmean(self._seconds[1:]) > _SLOW_TRIAL
+        return self.workers - 1 if is_slow and self.experiment.runs_side_by_side else 0
+
+    def start_early(self, spec: Spec) -> None:
+        """If a worker is idle. Nothing is learnt from the trial until `trial` is called for it."""
+        if not self._replies.get(key := self._key(spec)) and self._running_early < self.workers - 1:
+            self._early[key] = self._early.get(key) or in_background(lambda: self._observe(spec))
+
+    @property
+    def _running_early(self) -> int:
+        return sum(not trial.done() for trial in list(self._early.values()))
 
     def record(self, spec: Spec, seen: Observation) -> Answer:
         reply, key = self._reply(seen), self._key(spec)
         if key in self._failures:
             self._repeats[reply] += 1
         self._replies[key][reply] += 1
+        self._seconds.append(seen.seconds)
         self.saw_pass |= seen.clean
         if reply is not Reply.FAILS:
             return Answer(reply)

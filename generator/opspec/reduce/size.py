@@ -75,6 +75,8 @@ def _is_op(node: ast.AST) -> bool:
     match node:
         case ast.Subscript(value=ast.Attribute(attr="shape")) | ast.UnaryOp(operand=ast.Constant()):
             return False
+        case ast.Subscript(value=ast.Call(), slice=ast.Constant()):  # one of several results, as a rule
+            return False
         case ast.Attribute(attr="T" | "mT" | "real" | "imag"):
             return True
     return isinstance(node, ast.Call | ast.BinOp | ast.UnaryOp | ast.Compare | ast.Subscript | ast.AugAssign)

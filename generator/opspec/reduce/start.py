@@ -17,7 +17,7 @@ from opspec.reduce import taking_apart
 from opspec.reduce.numbers import minimize as search
 from opspec.reduce.numbers.history import Answer, OutOfBudget, Reply
 from opspec.reduce.parts.base import Parts
-from opspec.reduce.passes.numbers import history_of
+from opspec.reduce.passes.numbers import history_around
 from opspec.reduce.passes.steps import failing_apart
 from opspec.reduce.problem import Problem
 from opspec.reduce.spaces import MOST_NUMBERS, template_of
@@ -67,11 +67,9 @@ def _failing_part(problem: Problem, parts: Parts) -> Spec | None:
 
 def look_around(problem: Problem, spec: Spec, own: Answer, most_trials: int | None = None) -> None:
     """Hypothesis draws other sizes around the spec. `own` is what the spec itself gave."""
-    template = template_of(problem.experiment, spec)
-    if len(template.numbers) > MOST_NUMBERS:
+    if len(template_of(problem.experiment, spec).numbers) > MOST_NUMBERS:
         return
-    history = history_of(problem, template)
-    history.record(history.space.start, own)
+    history = history_around(problem, spec, own)
     trials = most_trials and problem.trials + most_trials
     problem.limits.append(Budget(_HUNT.seconds, trials).start())
     search.find(history, bind(spec).seed)

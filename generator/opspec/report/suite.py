@@ -13,14 +13,27 @@ from opspec.core.messages import signature_of
 from opspec.core.verdict import Verdict
 from opspec.jobs.run import Result
 
-Saved = dict[str, Any]  # a line of `run --json`
+SWEEP_ROWS = "ops.jsonl"
+Saved = dict[str, Any]  # a line of `run --json` or `sweep --json`
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 # The first release's signatures for every C++ error of Inductor, and for every UNREACHABLE abort.
 _SAYS_NOTHING = re.compile(r"Command: |UNREACHABLE executed(?: at <path>)?!")
 _TAGS = {1: "failure", 2: "error", 3: "skipped"}
 
 
-def junit(results: Sequence[Result]) -> str:
+def check_junit_path(path: Path | None, saved_run: Path | None = None) -> None:
+    """Before the work starts."""
+    is_an_input = path and path.suffix.lower() in (".yaml", ".yml", ".mlir", ".py")
+    if path and (is_an_input or (saved_run and path.resolve() == saved_run.resolve())):
+        raise OpspecError(f"--junit would overwrite {path}; give it a file of its own, as results.xml")
+
+
+def write_junit(path: Path, results: Sequence[Result]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(_junit(results), "utf-8")  # in place, since it may be a link or a pipe
+
+
+def _junit(results: Sequence[Result]) -> str:
     codes = [result.exit_code for result in results]
     counts = {
         "tests": len(codes),
@@ -52,6 +65,8 @@ class Change(NamedTuple):
 
 
 def read_run(path: Path) -> list[Saved]:
+    """Or the folder of a sweep."""
+    path = path / SWEEP_ROWS if path.is_dir() else path
     try:
         saved = [json.loads(line) for line in path.read_text("utf-8-sig").splitlines() if line.strip()]
         if all(isinstance(line, dict) and {"spec", "verdict"} <= line.keys() for line in saved):
@@ -66,11 +81,19 @@ def failed(line: Saved | None) -> bool:
 
 
 def changes(before: Sequence[Saved], after: Sequence[Saved]) -> Iterator[Change]:
-    old, new = ({line["spec"]: line for line in run} for run in (before, after))
+    old, new = ({title_of(line): line for line in run} for run in (before, after))
     for spec in old | new:
         was, now = old.get(spec), new.get(spec)
         if not (was and now and _is_unchanged(was, now)):
             yield Change(spec, _state(was), _state(now, failed_before=failed(was)))
+
+
+def title_of(line: Saved) -> str:
+    """A sweep has a line for each op of a spec."""
+    if "count" not in line:
+        return str(line["spec"])
+    shapes = (f"{entry['dtype']}{entry['shape']}" for entry in line["inputs"].values())
+    return f"{line['spec']}: {line['op']} on {', '.join(shapes)}"
 
 
 def _state(line: Saved | None, failed_before: bool = False) -> str:

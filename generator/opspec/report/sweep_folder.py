@@ -8,10 +8,11 @@ from pathlib import Path
 from opspec.jobs.sweep_rows import Sweep
 from opspec.report import coverage
 from opspec.report.result_folder import ResultFolder, free_folder
+from opspec.report.suite import SWEEP_ROWS
 from opspec.storage.folder import Folder
 from opspec.storage.manifest import Owner
 
-_PAGE, _ROWS = "report.html", "ops.jsonl"
+_PAGE = "report.html"
 
 
 class SweepFolder:
@@ -22,7 +23,7 @@ class SweepFolder:
 
     @contextlib.contextmanager
     def opened(self) -> Iterator[None]:
-        with self._folder.locked([_PAGE, _ROWS]):
+        with self._folder.locked([_PAGE, SWEEP_ROWS]):
             yield
 
     def shelf(self, name: str) -> ResultFolder:
@@ -31,4 +32,4 @@ class SweepFolder:
 
     def keep(self, sweep: Sweep) -> None:
         rows = "".join(json.dumps(row.to_json()) + "\n" for row in sweep.rows)
-        self._folder.write({_PAGE: coverage.page(sweep), _ROWS: rows})
+        self._folder.write({_PAGE: coverage.page(sweep), SWEEP_ROWS: rows})

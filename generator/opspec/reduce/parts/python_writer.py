@@ -41,6 +41,7 @@ def write(
     reads = Counter(value for step in program.steps for value in _uses(step)) + Counter(program.results)
     lines = []
     for step in program.steps:
+        step = _with_one_result(step, used=reads)
         text = _spelt(step, names, used=reads)
         single = step.op and len(step.writes) == 1 and reads[step.writes[0]] == 1 and "\n" not in text
         lines.append(_Line(text, step.origin, names[step.writes[0]] if single and not barrier else None))
@@ -51,10 +52,15 @@ def write(
         lines, [name for name in names.values() if _NUMBERED.fullmatch(name)], {*own_inputs, *taken}
     )
     commented = len({line.origin for line in lines}) > 1
-    call = "\n".join(line.text + line.origin.comment * commented for line in lines)
+    call = "\n".join(_double_quoted(line.text) + line.origin.comment * commented for line in lines)
     order = {name: n for n, name in enumerate(own_inputs)}
     inputs = sorted(program.inputs, key=lambda value: order.get(value, -1))
     return Written(call, {names[value]: value for value in inputs})
+
+
+def _double_quoted(text: str) -> str:
+    """As in the rest of a script."""
+    return text if '"' in text or "\\" in text else text.replace("'", '"')
 
 
 def _uses(step: Step) -> list[str]:
@@ -86,6 +92,19 @@ def _names(program: Program, own_inputs: Collection[str], taken: Collection[str]
             names[value] = next(numbered) if still_needed or _MADE_UP.fullmatch(name) else name
             holder[names[value]] = value
     return names
+
+
+def _with_one_result(step: Step, used: Collection[str]) -> Step:
+    """`h, _ = torch.cummax(x, 0)` becomes `h = torch.cummax(x, 0)[0]`, which can join the next line."""
+    kept = [n for n, value in enumerate(step.writes) if value in used]
+    call = re.fullmatch(r"(?:_write\d+_,? )+= ([\w.]+\(.*\))", step.code)
+    if not (
+        call
+        and len(kept) == 1 < len(step.writes)
+        and isinstance(ast.parse(call[1], mode="eval").body, ast.Call)
+    ):
+        return step
+    return replace(step, code=f"_write0_ = {call[1]}[{kept[0]}]", writes=(step.writes[kept[0]],))
 
 
 def _spelt(step: Step, names: Mapping[str, str], used: Collection[str]) -> str:

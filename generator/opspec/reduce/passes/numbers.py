@@ -1,5 +1,6 @@
 """The pass that lowers sizes and other numbers. The search itself is in `reduce/numbers`."""
 
+import contextlib
 from collections import Counter
 
 from opspec.backends import scripts
@@ -7,8 +8,10 @@ from opspec.core.case import bind
 from opspec.core.failure import Kind
 from opspec.core.spec import Spec
 from opspec.core.stage import Stage
+from opspec.reduce import lookahead
+from opspec.reduce.lookahead import Ask
 from opspec.reduce.numbers import minimize as search
-from opspec.reduce.numbers.history import Answer, History, Reply
+from opspec.reduce.numbers.history import Answer, History, OutOfBudget, Reply
 from opspec.reduce.numbers.space import Point, Space
 from opspec.reduce.parts.python import RANDOM_FILLS
 from opspec.reduce.problem import Problem
@@ -24,20 +27,26 @@ def lower_numbers(problem: Problem) -> None:
     if len(template.numbers) > MOST_NUMBERS:
         problem.notes.append(f"Its sizes were not lowered: it has more than {MOST_NUMBERS} numbers.")
         return
-    history = history_of(problem, template)
-    history.space.shapes_only = not problem.failure.has_message
-    if problem.numbers and not _has_new_room(problem, problem.numbers, history.space):
+    space = space_of(problem.experiment, template, shapes_only=not problem.failure.has_message)
+    if problem.numbers and not _has_new_room(problem, problem.numbers, space):
         return
-    start, seed = history.space.start, bind(problem.best).seed
-    history.record(start, problem.answer_of(problem.best))
-    if problem.is_flaky:
-        history.record(start, Answer(Reply.PASSES))
-    try:
-        search.shrink(history, start, seed, problem.explore, problem.failure.says_unsupported, spread=False)
-        if draws_may_matter(problem, problem.best) and _other_draws_disagree(history):
-            search.shrink(history, history.failing[0], seed, spread=False)
-    finally:
-        problem.numbers = NumberSearch(template, history, problem.best)
+    known = [problem.answer_of(problem.best), *[Answer(Reply.PASSES)] * problem.is_flaky]
+    seed, redraws = bind(problem.best).seed, draws_may_matter(problem, problem.best)
+
+    def descend(ask: Ask) -> History:
+        history = history_of(template, space, ask, redraws)
+        for answer in known:
+            history.record(space.start, answer)
+        search.shrink(
+            history, space.start, seed, problem.explore, problem.failure.says_unsupported, spread=False
+        )
+        with contextlib.suppress(OutOfBudget):
+            if redraws and _other_draws_disagree(history):
+                search.shrink(history, history.failing[0], seed, spread=False)
+        return history
+
+    history = lookahead.run(problem, descend, problem.try_and_adopt)
+    problem.numbers = NumberSearch(template, history, problem.best)
 
 
 def spread_product(problem: Problem) -> None:
@@ -47,22 +56,24 @@ def spread_product(problem: Problem) -> None:
         problem.numbers = last._replace(found=problem.best)
 
 
-def history_of(problem: Problem, template: Template) -> History:
-    """Its trials are the problem's. A case that is tried again gets new random values, if they may matter."""
-    tries: Counter[Point] = Counter()
-    space = space_of(problem.experiment, template, shapes_only=False)
-    tries[space.start] += 1
+def history_of(template: Template, space: Space, ask: Ask, redraws: bool) -> History:
+    """With `redraws`, a case that is tried again gets new random values."""
+    tries = Counter([space.start])
 
     def trial(point: Point) -> Answer:
-        spec = template.fill(point)
-        if tries[point] and draws_may_matter(problem, spec):
-            spec = redrawn(spec, tries[point])
         tries[point] += 1
-        if (answer := problem.trial(spec)).reply is Reply.FAILS:
-            problem.adopt_if_smaller(spec)
-        return answer
+        return ask(redrawn(template.fill(point), (tries[point] - 1) * redraws))
 
     return History(space, trial)
+
+
+def history_around(problem: Problem, spec: Spec, own: Answer) -> History:
+    """One that knows only what the spec itself gave."""
+    template = template_of(problem.experiment, spec)
+    space = space_of(problem.experiment, template, shapes_only=False)
+    history = history_of(template, space, problem.try_and_adopt, draws_may_matter(problem, spec))
+    history.record(space.start, own)
+    return history
 
 
 def redrawn(spec: Spec, draw: int) -> Spec:

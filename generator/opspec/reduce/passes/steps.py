@@ -6,8 +6,10 @@ from opspec.backends.registry import target_of
 from opspec.core.case import bind
 from opspec.core.failure import Kind
 from opspec.core.program import Program, Step
-from opspec.reduce import subsets, taking_apart
-from opspec.reduce.numbers.history import Reply
+from opspec.core.spec import Spec
+from opspec.reduce import lookahead, subsets, taking_apart
+from opspec.reduce.lookahead import Ask
+from opspec.reduce.numbers.history import Answer, Reply
 from opspec.reduce.parts.base import Parts
 from opspec.reduce.problem import Problem
 from opspec.reduce.size import count_ops
@@ -105,14 +107,20 @@ def _fewest(problem: Problem, parts: Parts, program: Program) -> Program | None:
         return None
     replies = set()
 
-    def fails(steps: list[Step]) -> bool:
-        replies.add(reply := problem.ask(parts.spec(program.slice(steps))))
-        return reply is Reply.FAILS
+    def ask(spec: Spec | None) -> Answer:
+        replies.add(reply := problem.ask(spec))
+        return Answer(reply)
+
+    def search(ask: Ask) -> list[Step]:
+        return subsets.fewest(
+            suspects, lambda steps: ask(parts.spec(program.slice(steps))).reply is Reply.FAILS
+        )
 
     # In a model, one op alone is the usual cause, and its few distinct ops are far quicker to compile.
     is_repetitive = 2 * len(program.distinct()) <= len(program.ops)
     group = failing_apart(problem, parts, program) if is_repetitive else []
-    kept = program.slice(subsets.fewest(group if group and fails(group) else program.ops, fails))
+    suspects = group if group and problem.fails(parts.spec(program.slice(group))) else program.ops
+    kept = program.slice(lookahead.run(problem, search, ask))
     # Another failure, or the rounding of the steps after it, may have hidden the one step that is wrong.
     may_be_hidden = Reply.OTHER in replies or problem.failure.kind is Kind.VALUES
     if len(kept.ops) > 2 and may_be_hidden and not is_repetitive:
