@@ -227,3 +227,10 @@ LOWERING = "torch._inductor.exc.InductorError: LoweringException: no way\n  targ
 def test_printed_calls_never_become_code(tmp_path, message):
     op = str(draft(tmp_path, TRACEBACK.format("f()", message)).data["op"])
     assert not any(word in op for word in ("evil", "load", "file", "__"))
+
+
+def test_a_source_line_takes_the_shapes_of_the_error(tmp_path):
+    error = "RuntimeError: torch_xla cannot join bf16[8,77]{1,0} and s32[8,5]{1,0}"
+    drafted = draft(tmp_path, TRACEBACK.format("out = torch.gather(scores, 1, best)", error))
+    assert drafted.data["op"] == {"call": "torch.gather(x, 1, y)"}
+    assert drafted.data["inputs"] == {"x": {"shape": [8, 77]}, "y": {"shape": [8, 5], "dtype": "int32"}}

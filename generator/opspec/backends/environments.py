@@ -7,7 +7,7 @@ it, and finds all else there. So a spec keeps its other packages, also those tha
 import contextlib
 import hashlib
 import shutil
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +15,7 @@ from pathlib import Path
 from packaging.version import Version
 
 from opspec.backends.index import Index, NoSolution, Wheel
-from opspec.backends.releases import Package
+from opspec.backends.releases import Needs, Package
 from opspec.inside import releases
 from opspec.storage.folder import lock
 from opspec.trial.lab import Lab
@@ -32,18 +32,15 @@ def home() -> Path:
 
 
 class Environments:
-    def __init__(
-        self, lab: Lab, package: Package, modules: Collection[str], say: Callable[[str], None]
-    ) -> None:
-        """`modules` are those that the spec's script imports."""
+    def __init__(self, lab: Lab, package: Package, needs: Needs, say: Callable[[str], None]) -> None:
         self.index = Index(lab.python, home() / "downloads")
-        self._lab, self._package, self._modules, self._say = lab, package, modules, say
+        self._lab, self._package, self._needs, self._say = lab, package, needs, say
         self._user = Remote(lab.machine, Host(lab.python))
         self.installs = 0
 
     def wheels(self, release: Version) -> list[Wheel]:
         """What the release's layer holds. Raises Unavailable if the index lacks a part of it."""
-        wanted = [f"{self._package.name}=={release}", *self._package.companions(release, self._modules)]
+        wanted = [f"{self._package.name}=={release}", *self._package.companions(release, self._needs)]
         if not self._package.dated:
             return self.index.changes(wanted)
         pinned = self.index.resolve([text for text in wanted if "==" in text], "--no-deps")
@@ -86,7 +83,7 @@ class Environments:
     @cached_property
     def _imported(self) -> list[str]:
         """The spec's other packages. They must fit the release too, as flax must fit jax."""
-        return self._user.value(releases.distributions_of, modules=list(self._modules))
+        return self._user.value(releases.distributions_of, modules=list(self._needs.modules))
 
 
 def _announcement(wheels: list[Wheel]) -> str:

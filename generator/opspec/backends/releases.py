@@ -8,7 +8,15 @@ from packaging.version import Version
 from opspec.trial.lab import Lab
 
 
-def _alone(release: Version, modules: Collection[str]) -> list[str]:
+class Needs(NamedTuple):
+    """What decides which companions a spec needs."""
+
+    modules: Collection[str]  # that its script imports
+    installed: Collection[str]  # the distributions in the user's environment
+    has_device: bool  # whether it names one
+
+
+def _alone(release: Version, needs: Needs) -> list[str]:
     return []
 
 
@@ -17,8 +25,8 @@ class Package(NamedTuple):
 
     name: str  # on the index
     # Companions are what a release needs beside it and does not declare, as IREE's compiler needs its
-    # runtime. From the release, and the modules that the spec's script imports, to requirements.
-    companions: Callable[[Version, Collection[str]], list[str]] = _alone
+    # runtime. It gives them as requirements.
+    companions: Callable[[Version, Needs], list[str]] = _alone
     # Whether everything around a release is taken from the time when it came out. Old frameworks declare
     # no upper bounds, and break on today's numpy. Otherwise all stays as installed, as far as it can.
     dated: bool = False

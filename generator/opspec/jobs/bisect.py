@@ -11,7 +11,7 @@ from opspec.backends import scripts
 from opspec.backends.environments import Environments, home
 from opspec.backends.frameworks.releases import FRAMEWORK_PACKAGES
 from opspec.backends.registry import target_of
-from opspec.backends.releases import Package
+from opspec.backends.releases import Needs, Package
 from opspec.core.case import Case, bind
 from opspec.core.errors import OpspecError, Unavailable
 from opspec.core.progress import Progress, silent
@@ -47,8 +47,8 @@ class _Bisector:
         self._package = _package_for(case, wanted.package)
         self._oldest, self._newest = _version(wanted.oldest, "--from"), _version(wanted.newest, "--to")
         self._installed = self._release_in(lab)
-        modules = scripts.repro(case).packages
-        self._environments = Environments(lab, self._package, modules, say)
+        needs = Needs(scripts.repro(case).packages, lab.toolchain.versions, bool(case.device))
+        self._environments = Environments(lab, self._package, needs, say)
         self._pythons: dict[Version, str] = {}
         self._results: dict[Version, Result] = {}
 

@@ -74,7 +74,7 @@ def fx_node(excerpt: Excerpt) -> LoggedOp | None:
 
 def named_operator(excerpt: Excerpt) -> LoggedOp | None:
     """An ATen op that the message or a C++ stack only names."""
-    names = r"\baten(?:\.|::|__)(\w{2,40})|at::_ops::([a-z]\w{1,40})::"
+    names = r"\baten(?:\.|::|__)(\w{2,40})|at::_ops::(?!to_|copy|item)([a-z]\w{1,40})::"
     if not (named := re.search(names, excerpt.message) or re.search(names, excerpt.ending)):
         return None
     return usual_call(named[1] or named[2])

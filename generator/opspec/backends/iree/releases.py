@@ -2,16 +2,15 @@
 
 import re
 import subprocess
-from collections.abc import Collection
 
 from packaging.version import Version
 
 from opspec.backends.registry import target_named
-from opspec.backends.releases import Package
+from opspec.backends.releases import Needs, Package
 from opspec.trial.lab import Lab
 
 
-def _runtime(release: Version, modules: Collection[str]) -> list[str]:
+def _runtime(release: Version, needs: Needs) -> list[str]:
     return [f"iree-base-runtime=={release}"]
 
 

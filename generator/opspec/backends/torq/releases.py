@@ -1,13 +1,11 @@
 """The releases of Torq."""
 
-from collections.abc import Collection
-
 from packaging.version import Version
 
-from opspec.backends.releases import Package
+from opspec.backends.releases import Needs, Package
 
 
-def _runtime(release: Version, modules: Collection[str]) -> list[str]:
+def _runtime(release: Version, needs: Needs) -> list[str]:
     return [f"torq-runtime=={release}"]
 
 

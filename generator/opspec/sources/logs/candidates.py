@@ -21,12 +21,26 @@ def candidates(
     yield from _from_ir(forms, framework)
     readers = [*(reader for target in cues for reader in target.readers), torch_logs.fake_call]
     yield from filter(None, (reader(excerpt) for reader in readers))
-    if instruction := hlo.quoted(excerpt.message):
-        yield from hlo_ops.ops_of(instruction, folded=found.failure.kind is Kind.TIMEOUT)
-    yield from filter(None, [torch_logs.fx_node(excerpt), source.find_call(found.lines)])
+    instruction = hlo.quoted(excerpt.message)
+    in_hlo = list(hlo_ops.ops_of(instruction, found.failure.kind is Kind.TIMEOUT)) if instruction else []
+    printed = instruction.typed if instruction else hlo.tensors(excerpt.message)
+    calls = (torch_logs.fx_node(excerpt), source.find_call(found.lines))
+    in_source = [_with_shapes(call, printed) for call in calls if call]
+    # An instruction runs through jax, whose XLA is not that of torch_xla.
+    yield from [*in_source, *in_hlo] if framework == "torch" else [*in_hlo, *in_source]
     guessers = [*(guesser for target in cues for guesser in target.guessers), torch_logs.named_operator]
     yield from filter(None, (guesser(excerpt) for guesser in guessers))
     yield LoggedOp(MISSING, missing=["the op"])
+
+
+def _with_shapes(call: LoggedOp, printed: Sequence[LoggedInput]) -> LoggedOp:
+    """A message that has as many types like `f32[8,77]` as the call has inputs is taken to speak of those."""
+    arrays = [item for item in printed if item.shape and item.dtype]
+    if len(arrays) != len(call.inputs) or any(item.shape != MISSING for item in call.inputs):
+        return call
+    return call._replace(
+        inputs=arrays, missing=["which shapes are the inputs'; those in the error are assumed"]
+    )
 
 
 def _from_ir(forms: Sequence[Culprit], framework: str) -> Iterator[LoggedOp]:

@@ -50,7 +50,7 @@ class Instruction:
         return named[1].lower() if named else "sum"
 
 
-def _tensors(text: str) -> list[LoggedInput]:
+def tensors(text: str) -> list[LoggedInput]:
     found = _TYPE.findall(text)
     return [
         LoggedInput([int(n) for n in re.findall(r"\d+", sizes)], parse_dtype(dtype)) for dtype, sizes in found
@@ -61,8 +61,8 @@ def quoted(message: str) -> Instruction | None:
     if not (found := _INSTRUCTION.search(message)):
         return None
     operands = re.findall(r"[\w.-]+", _TYPE.sub("", re.sub(r"/\*.*?\*/", "", found["operands"])))
-    typed = _tensors(found["operands"])
-    results = _tensors(found["types"])
+    typed = tensors(found["operands"])
+    results = tensors(found["types"])
     printed = [f"{dtype}[{sizes}]" for dtype, sizes in _TYPE.findall(found["operands"])]
     return Instruction(
         found["opcode"], found["types"], printed, results, operands, typed, found["attributes"]
