@@ -9,12 +9,12 @@ from opspec.trial.mismatch import mismatch
 _DIFFERS = re.compile(
     r"PCC|(?:Tensor-likes|Scalars|Arrays|Items) are not |Not equal to tol|Mismatched elements"
     r"|close comparison failed|values for attribute '"
-    r"|^AssertionError: (?:shape|dtype|aliasing|strides?|raises)\b"
+    r"|^AssertionError: (?:shape|dtype|aliasing|strides|number of results|NaN in other|no error, but)\b"
 )
 _ASSERTS_CLOSE = re.compile(r"\bassert .*\b(?:allclose|array_equal|torch\.equal|isclose)\(")
 _OF_THE_FORM = {
-    r"\(shapes \(.*\) mismatch\)": Kind.SHAPE,
-    r"\(dtypes .* mismatch\)": Kind.DTYPE,
+    r"\(shapes \(.*\) mismatch\)|attribute 'shape'": Kind.SHAPE,
+    r"\(dtypes .* mismatch\)|attribute 'dtype'": Kind.DTYPE,
     r"attribute 'stride": Kind.STRIDES,
 }
 _NUMBER = r"(\d+(?:\.\d+)?(?:e[-+]?\d+)?)"
