@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch.utils._pytree import tree_leaves
 
-from .record.torch_calls import Recorder
+from .record.torch_calls import Recorder, uncompiled
 from .record.torch_inputs import Values
 
 
@@ -27,7 +27,7 @@ def unfold(
             recorder.names.tensors[value] = name
             recorder.number_of(value)
     try:
-        with torch.set_grad_enabled(grad), recorder:
+        with torch.set_grad_enabled(grad), uncompiled(), recorder:
             result = variables[function](*given)
     except Exception as error:
         listing = recorder.finish_after(error)

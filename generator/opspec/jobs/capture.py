@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import re
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -136,6 +137,10 @@ class _Run:
         for found in filter(None, map(self._captured, [*programs, *blamed])):
             if found.spec.name not in distinct or found.spec.data.get("grad"):
                 distinct[found.spec.name] = found
+        for work in self.history.unfinished.values() if interrupted else ():
+            if stuck := self._captured(self.history.programs[work.program]):
+                distinct.setdefault(stuck.spec.name, stuck)
+                self.history.notes.append(f"a compiler was at work on {stuck.spec.name}")
         if not programs and not blamed:
             self.history.notes.append(
                 "it called no torch.compile, jax.jit or module, and ran no op on XLA tensors; "
@@ -164,6 +169,8 @@ class _Run:
 
     def _suspicion(self, shown: Shown, ending: Ending) -> Suspicion:
         changes: dict[Key, Any] = {("expect",): expect} if (expect := expectation(shown.failure)) else {}
+        if required := re.search(r"Required: pcc=(0?\.\d+|1)", shown.failure.text):
+            changes["tolerance", "pcc"] = float(required[1])
         if shown.failure.kind is Kind.TIMEOUT and ending.waited < _USUAL_TIMEOUT:
             changes["compile", "timeout"] = math.ceil(ending.waited)
         suspects = []

@@ -83,14 +83,14 @@ class Entered:
 
 @dataclass
 class Raised:
-    pid: int
     text: str  # as Python prints it, after what the test printed
     program: str | None  # the one that it came out of
     is_compiled: bool
     recent: list[str]  # the programs that the script or test has used, latest first
     test: str | None
     ends_run: bool  # of the script or the test; otherwise it may yet be caught
-    in_framework: bool  # whether a framework raised it, and not the script or one of its checks
+    is_delayed: bool  # whether it is from a runtime that reports an error only when a result is needed
+    is_own: bool  # whether the script or one of its checks raised it, and not a framework
     is_assertion: bool
 
 

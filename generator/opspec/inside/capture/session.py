@@ -8,7 +8,6 @@ import os
 import re
 import sys
 import traceback
-from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -36,8 +35,10 @@ class Session:
         self.set_by_imports: dict[str, tuple[str | None, str]] = {}  # environment variables: before, after
         self._numbers = itertools.count(1)
         self._test: str | None = None
-        self._recent: dict[str, Callable[[], None] | None] = {}  # oldest first, with how to refresh each
-        self._calls = Counter[str]()
+        self._calls: dict[str, int] = {}  # of each program in this test; the latest comes last
+        self._refreshers: dict[str, Callable[[], None]] = {}
+        self._at_work: Program | None = None  # whose backward pass runs
+        self.on_failure: list[Callable[[BaseException], None]] = []  # each may yet find a program to blame
         self._notes: set[str] = set()
 
     @property
@@ -82,14 +83,20 @@ class Session:
         """Counts a call, and says whether it is still watched. `refresh` would publish this call's values."""
         if (test := current_test()) != self._test:
             self._test = test
-            self._recent.clear()
             self._calls.clear()
-        self._recent.pop(program.id, None)
-        self._recent[program.id] = refresh
-        if len(self._recent) > _MOST_REFRESHED:
-            self._recent[list(self._recent)[-_MOST_REFRESHED - 1]] = None
-        self._calls[program.id] += 1
+            self._refreshers.clear()
+        self._calls[program.id] = self._calls.pop(program.id, 0) + 1
+        self._refreshers.pop(program.id, None)
+        if refresh:
+            self._refreshers[program.id] = refresh
+        if len(self._refreshers) > _MOST_REFRESHED:
+            del self._refreshers[next(iter(self._refreshers))]
         return self._calls[program.id] <= WATCHED_CALLS
+
+    def set_at_work(self, program: Program | None) -> None:
+        """As `inside`, for work that opspec sees only start and end."""
+        self._at_work = program
+        self.tell(Entered(os.getpid(), program.id if program else None))
 
     @contextlib.contextmanager
     def inside(self, program: Program, is_compiled: bool = False, watched: bool = True) -> Iterator[None]:
@@ -106,29 +113,39 @@ class Session:
                 self.tell(Entered(os.getpid(), None))
 
     def blame(self, error: BaseException, program: Program, is_compiled: bool = False) -> None:
+        """The error has come out of this program. The script may yet catch it."""
         if program.id and not program.withdrawn and not _blamed(error):
             vars(error)["_opspec_program"] = program.id, is_compiled
-            self.failed(error, ends_run=False)
+            self._report(error, ends_run=False)
 
-    def failed(self, error: BaseException, ends_run: bool = True, printed: str = "") -> None:
-        for name, refresh in self._recent.items():
-            if refresh:
-                with self.guarded("the latest call"):
-                    refresh()
-                self._recent[name] = None
+    def failed(self, error: BaseException, printed: str = "") -> None:
+        """The error has ended the script, or a test."""
+        if self._at_work:
+            self.blame(error, self._at_work)
+            self.set_at_work(None)
+        for find_program in self.on_failure if not _blamed(error) else ():
+            with self.guarded("the failing call"):
+                find_program(error)
+        self._report(error, ends_run=True, printed=printed)
+
+    def _report(self, error: BaseException, ends_run: bool, printed: str = "") -> None:
+        while self._refreshers:
+            with self.guarded("the latest call"):
+                self._refreshers.popitem()[1]()
         program, is_compiled = _blamed(error) or (None, False)
-        files = [frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__)]
-        is_check = any("testing" in Path(file).parts for file in files[-1:])
-        in_framework = bool(files and not places.is_users(files[-1]) and not is_check)
-        in_framework |= type(error).__module__.startswith(("jax", "torch"))
-        text = printed + "".join(traceback.format_exception(error))
-        test, is_assertion = current_test(), isinstance(error, AssertionError)
-        recent = list(reversed(self._recent)) if test == self._test else []
-        self.tell(
-            Raised(
-                os.getpid(), text, program, is_compiled, recent, test, ends_run, in_framework, is_assertion
-            )
+        test = current_test()
+        raised = Raised(
+            text=printed + "".join(traceback.format_exception(error)),
+            program=program,
+            is_compiled=is_compiled,
+            recent=list(reversed(self._calls)) if test == self._test else [],
+            test=test,
+            ends_run=ends_run,
+            is_delayed=type(error).__name__ in ("JaxRuntimeError", "XlaRuntimeError"),
+            is_own=_is_own(error),
+            is_assertion=isinstance(error, AssertionError),
         )
+        self.tell(raised)
 
     def _environment(self) -> dict[str, str]:
         found = {}
@@ -149,6 +166,12 @@ def plain_options(options: Any) -> dict[str, Any]:
     return {
         name: value for name, value in dict(options or {}).items() if isinstance(value, (int, float, str))
     }
+
+
+def _is_own(error: BaseException) -> bool:
+    """Whether the script raised it, or a helper for tests did, as torch.testing or pytest.fail."""
+    files = [frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__)]
+    return any(places.is_users(file) or "test" in file.rpartition("/lib/")[2] for file in files[-1:])
 
 
 def _is_own_folder(path: str) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import os
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -15,7 +14,7 @@ from ..record.torch_effects import tensors_in
 from ..record.torch_graph import GraphWriter
 from ..record.torch_inputs import Values, version
 from . import cards
-from .journal import Entered, Program, Route
+from .journal import Program, Route
 from .patching import around
 from .session import Session, plain_options
 
@@ -70,9 +69,8 @@ def watch_backward(session: Session, program: Program, results: Any) -> None:
             program.grad = True
             session.publish(program)
             session.use(program)
-            session.tell(Entered(os.getpid(), program.id))
-            end = functools.partial(session.tell, Entered(os.getpid(), None))
-            torch.autograd.Variable._execution_engine.queue_callback(end)
+            session.set_at_work(program)
+            torch.autograd.Variable._execution_engine.queue_callback(lambda: session.set_at_work(None))
 
     for tensor in tensors_in(results):
         if tensor.grad_fn:
@@ -114,8 +112,9 @@ class _Graph:
         )
         if backend.dynamic is not None or not varies:
             program.torch_options["dynamic"] = bool(writer.symbols)
-        if writer.listing.reads_values:  # otherwise Dynamo would break the graph there
-            program.torch_options["fullgraph"] = True
+        for name in ("capture_scalar_outputs", "capture_dynamic_output_shape_ops"):
+            if getattr(torch._dynamo.config, name):
+                program.env[f"TORCHDYNAMO_{name.upper()}"] = "1"
         self._publish(inputs, sizes)
 
     def call(self, compiled: Callable[..., Any], *inputs: Any) -> Any:

@@ -5,6 +5,8 @@ In a dry run a tensor that the script moves to XLA stays on the CPU, and is only
 
 from __future__ import annotations
 
+import atexit
+import itertools
 import os
 import re
 import sys
@@ -15,7 +17,7 @@ from typing import Any
 import torch
 from torch.utils.weak import WeakIdKeyDictionary
 
-from ..record import torch_effects, torch_inputs
+from ..record import places, torch_effects, torch_inputs
 from ..record.listing import VALUE, Input, Step
 from ..record.torch_calls import Call, Recorder
 from ..record.torch_effects import tensors_in
@@ -27,6 +29,7 @@ _DOWNLOADS = {"cpu", *torch_effects.READERS, *torch_effects.EXPORTERS}
 _UPLOADS = {"tensor", "as_tensor", "asarray", "to"}
 # How a script makes its data on the device. Another device would draw other numbers, so these are inputs.
 _DRAWS = re.compile(r"rand(?:n|int|perm)?(?:_like)?|(?:\w+_)?(?:normal|uniform)_")
+_DEPTH_OF_A_CHECK = 5  # frames from here to the caller of an op
 
 
 class LazyOps(Recorder):
@@ -38,9 +41,9 @@ class LazyOps(Recorder):
         self.shardings = Shardings()
         self._session, self._on_first_op = session, on_first_op
         self._started = False
-        self._moved = WeakIdKeyDictionary()
-        # The tensor behind each input, with its version then. Values are saved only for what is new.
-        self._sources: dict[int, tuple[Any, int]] = {}
+        self._moved, self._drawn = WeakIdKeyDictionary(), WeakIdKeyDictionary()
+        self._sources: dict[int, Any] = {}  # the tensor behind each input; it is saved only for what is new
+        self._latest: Program | None = None
         self._programs: dict[Any, Program] = {}
         self._traced: set[Any] = set()  # the ops that have been traced without a crash
         self._attempt: Program | None = None
@@ -52,6 +55,12 @@ class LazyOps(Recorder):
         if not self._started and not torch.compiler.is_compiling():
             self._started = True
             self.__enter__()
+            atexit.register(self._at_exit)
+
+    def _at_exit(self) -> None:
+        """A script that never asks for a result has still said what it would compile."""
+        if not self._programs:
+            self.compute(None, lambda: None)
 
     def holds(self, tensor: Any) -> bool:
         return bool(tensor.is_xla or tensor in self._moved)
@@ -79,8 +88,7 @@ class LazyOps(Recorder):
         self._on_first_op()
         if is_backward:
             return self._run_backward(call)
-        # In a dry run x.device is the CPU, so there a call that names it may well mean XLA.
-        if call.name in _DOWNLOADS or (destination not in (None, "xla") and not self._session.is_dry):
+        if self._is_download(call, destination):
             result = self.compute(held, call.run)
             return result.clone() if any(result is tensor for tensor in held) else result
         if self._session.is_dry:
@@ -89,6 +97,7 @@ class LazyOps(Recorder):
             result = call.run()
             result = result.clone() if call.name == "to" and result is call.args[0] else result
             self.forget(tensors_in(result))
+            self._drawn.update(dict.fromkeys(tensors_in(result), True))
         else:
             result = self._trace(call)
         self.mark_moved(result)
@@ -100,13 +109,16 @@ class LazyOps(Recorder):
         with self._session.guarded("ops on XLA tensors"), torch._C.DisableTorchFunction():
             wanted = list(self.numbers) if tensors is None else [t for t in tensors if t in self.numbers]
             program = self._publish([self.numbers[tensor] for tensor in wanted])
-            self.forget(wanted)
+            # A loss that is printed may still be differentiated, and then its ops are needed.
+            self.forget([tensor for tensor in wanted if tensors is None or not tensor.requires_grad])
             self._keep_only_pending()
-        # The forward pass is in both programs, and an optimizer's ops rarely fail.
-        program, self._backward = self._backward or program, self._backward if tensors else None
-        if not program:
+        # A pending backward pass is likelier to fail than the optimizer's ops after it. With nothing
+        # pending, this waits for the program before.
+        self._latest = self._backward or program or self._latest
+        self._backward = self._backward if tensors else None
+        if not self._latest:
             return run()
-        with self._session.inside(program):
+        with self._session.inside(self._latest):
             return run()
 
     def forget(self, tensors: list[Any]) -> None:
@@ -115,7 +127,7 @@ class LazyOps(Recorder):
             self.numbers.pop(tensor, None)
 
     def keep_values(self, tensor: Any, number: int) -> None:
-        self._sources[number] = tensor, torch_inputs.version(tensor)
+        self._sources[number] = tensor
 
     def before(self, call: Call, step: Step) -> None:
         """torch_xla can crash while it traces an op, so the first of each kind is journaled beforehand."""
@@ -176,7 +188,7 @@ class LazyOps(Recorder):
         sources = {number: self._sources[number] for number in listing.inputs}
 
         def publish() -> None:
-            inputs = {n: self._with_values(listing.inputs[n], *source) for n, source in sources.items()}
+            inputs = {n: self._with_values(listing.inputs[n], source) for n, source in sources.items()}
             self._session.publish(program, replace(listing, inputs=inputs))
 
         key = listing.outline(), grad
@@ -192,20 +204,33 @@ class LazyOps(Recorder):
         return self.describe(Program(name, "torch", Route.LAZY, stood_in=self._session.is_dry, **facts))
 
     def _filled(self, number: int) -> Input:
-        return self._with_values(self.listing.inputs[number], *self._sources[number])
+        return self._with_values(self.listing.inputs[number], self._sources[number])
 
-    def _with_values(self, item: Input, tensor: Any, version: int) -> Input:
+    def _with_values(self, item: Input, tensor: Any) -> Input:
         item.entry.update(self.shardings.of(tensor))
-        if not item.file and torch_inputs.version(tensor) == version:
-            self.values.save(tensor, item)
+        if not item.file:
+            with torch._C.DisableTorchFunction():
+                self.values.save(tensor.cpu() if tensor in self._drawn else tensor, item)
         return item
 
     def _keep_only_pending(self) -> None:
-        self.listing = replace(
-            self.listing.leading_to(self.numbers.values()), left_out=[], reads_values=False
-        )
+        pending = [number for number in self.numbers.values() if number not in self.listing.inputs]
+        inputs, self.listing = self.listing.inputs, self.listing.leading_to(pending)
+        idle = inputs.keys() - self.listing.inputs.keys()
+        self.forget([tensor for tensor, number in self.numbers.items() if number in idle])
         self._sources = {number: self._sources[number] for number in self.listing.inputs}
         self._attempt, self._journaled = None, (0, 0)
+        if not pending:
+            self.listing.left_out, self.listing.reads_values, self.names.model = [], False, None
+
+    def _is_download(self, call: Call, destination: str | None) -> bool:
+        """Whether the call takes results off the device, or is part of a check on them."""
+        frames = itertools.islice(places.stack(sys._getframe()), _DEPTH_OF_A_CHECK)
+        if call.name in _DOWNLOADS or any("/torch/testing/" in frame.f_code.co_filename for frame in frames):
+            return True
+        if self._session.is_dry:  # there x.device is the CPU, so only the word surely means it
+            return any(isinstance(arg, str) and arg == "cpu" for arg in (*call.args, *call.kwargs.values()))
+        return destination not in (None, "xla")
 
     def _share(self, tensors: list[Any]) -> None:
         """For `parameter.data = tensor`, which is how Module.to changes a parameter."""
@@ -216,8 +241,8 @@ class LazyOps(Recorder):
 
     def _destination(self, call: Call) -> str | None:
         """The kind of device that the call puts its result on, if it names one."""
-        places = [call.kwargs.get("device"), *(call.args[1:2] if call.name == "to" else ())]
-        for place in [*places, *(call.args[:1] if call.name == "copy_" else ())]:
+        named = [call.kwargs.get("device"), *(call.args[1:2] if call.name == "to" else ())]
+        for place in [*named, *(call.args[:1] if call.name == "copy_" else ())]:
             if isinstance(place, torch.Tensor):
                 return "xla" if self.holds(place) else str(place.device.type)
             if isinstance(place, (str, torch.device)):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import sys
 from collections.abc import Callable
@@ -17,6 +18,7 @@ from .session import Session, plain_options
 from .torch_compile import watch_backends
 from .torch_eager import ModuleCalls
 from .torch_lazy import LazyOps
+from .torch_replay import replay
 
 _DEVICES_OF_A_MESH = "8"  # the most that a workstation with cards has; CPU_NUM_DEVICES overrides it
 
@@ -27,6 +29,7 @@ class Watch:
         self._modules = ModuleCalls(session, values)
         self._lazy = LazyOps(session, values, on_first_op=self._modules.disable)
         watch_backends(session, values, self._lazy)
+        session.on_failure.append(functools.partial(replay, session, values))
 
     def on_dynamo(self, eval_frame: Any) -> None:
         """Dynamo would trace opspec's hooks and modes into its graphs, so they step aside."""

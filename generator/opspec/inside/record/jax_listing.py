@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -18,6 +19,7 @@ from .jax_spelling import spell, typed
 from .listing import Input, Listing, Step, Unwritable
 
 _WITHOUT_RESULTS = {"debug_callback", "debug_print"}
+_files: dict[tuple[int, str], tuple[str, dict[str, Any] | None]] = {}
 
 
 @dataclass(frozen=True)
@@ -63,10 +65,7 @@ class Writer:
             raise Unwritable(f"an array of {aval.dtype}")
         item = Input(name, {"shape": list(aval.shape), "dtype": str(aval.dtype)}, is_weight=is_weight)
         if value is not None:
-            array = np.asarray(value, aval.dtype)
-            if array.dtype.kind == "V" or "float8" in str(array.dtype):  # numpy cannot load these
-                array = array.astype(np.float32)
-            item.file, like = values.save(array, self._folder), values.resembling(array)
+            item.file, like = _saved(value, aval.dtype, self._folder)
             item.entry.update({"values": like} if like else {})
         return self.atom(self.listing.add_input(item))
 
@@ -135,6 +134,20 @@ class Writer:
         called = equation.params.get(CALLS.get(equation.primitive.name))
         is_library = outer.is_library or (called is not None and not is_users(called))
         return Scope(outer.steps, (*outer.names, *names), source, is_library)
+
+
+def _saved(value: Any, dtype: Any, folder: str) -> tuple[str, dict[str, Any] | None]:
+    """The file, and values like those in it. A jax array never changes, so it is saved once."""
+    if (key := (id(value), folder)) in _files:
+        return _files[key]
+    array = np.asarray(value, dtype)
+    if array.dtype.kind == "V" or "float8" in str(array.dtype):  # numpy cannot load these
+        array = array.astype(np.float32)
+    saved = values.save(array, folder), values.resembling(array)
+    if isinstance(value, jax.Array):
+        _files[key] = saved
+        weakref.finalize(value, _files.pop, key)
+    return saved
 
 
 def is_users(closed: Any) -> bool:

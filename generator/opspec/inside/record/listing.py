@@ -97,7 +97,8 @@ class Listing:
             *self.results,
         ]
         text = VALUE.sub(lambda found: str(places.setdefault(found[2], len(places))), "\n".join(codes))
-        forms = [(item.entry.get("shape"), item.entry.get("dtype")) for item in self.inputs.values()]
+        inputs = (self.inputs[int(number)].entry for number in places if int(number) in self.inputs)
+        forms = [(entry.get("shape"), entry.get("dtype")) for entry in inputs]
         return f"{text} {forms}"
 
     def to_json(self) -> str:

@@ -19,13 +19,13 @@ from .torch_effects import tensors_in
 from .torch_modules import Names
 from .torch_spelling import name_of, spell
 
-# They compute nothing. Most give no tensor, and are named here only to save the time of spelling them.
+# They compute nothing, and must not make inputs of the tensors that they are asked about.
 _QUERIES = {
-    "shape", "dtype", "device", "ndim", "size", "dim", "numel", "stride", "is_contiguous", "requires_grad",
-    "is_floating_point", "__len__", "__hash__", "grad", "grad_fn", "_base", "_version", "is_cuda",
-    "is_nested", "requires_grad_", "__set__", "__deepcopy__", "register_hook", "retain_grad", "backward",
-    "_set_grad_enabled",
+    "size", "dim", "numel", "stride", "is_contiguous", "is_floating_point", "is_complex", "element_size",
+    "data_ptr", "__len__", "__hash__", "requires_grad_", "__set__", "__deepcopy__", "register_hook",
+    "retain_grad", "backward", "_set_grad_enabled", "_has_compatible_shallow_copy_type", "untyped_storage",
 }  # fmt: skip
+_VIEW_PROPERTIES = {"T", "mT", "H", "mH", "real", "imag", "data"}  # all other properties are queries
 
 
 @dataclass
@@ -40,10 +40,17 @@ class Call:
 
     @property
     def is_query(self) -> bool:
-        return self.name in _QUERIES
+        is_property = getattr(self.function, "__name__", "") == "__get__"
+        return self.name not in _VIEW_PROPERTIES if is_property else self.name in _QUERIES
 
     def run(self) -> Any:
         return self.function(*self.args, **self.kwargs)
+
+
+def uncompiled() -> contextlib.AbstractContextManager[Any]:
+    """Within it a function under torch.compile runs op by op, so that a recorder sees them."""
+    has_compiler = "torch._dynamo" in sys.modules  # its import takes seconds
+    return torch.compiler.set_stance("force_eager") if has_compiler else contextlib.nullcontext()
 
 
 class Recorder(TorchFunctionMode):  # type: ignore[misc]
@@ -57,6 +64,8 @@ class Recorder(TorchFunctionMode):  # type: ignore[misc]
         self.values, self._script = values, script
 
     def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if torch.compiler.is_compiling():  # Dynamo traces through modes, and must find nothing in this one
+            return function(*args, **kwargs or {})
         call = Call(function, args, kwargs or {})
         return call.run() if call.is_query else self.record(call)
 

@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-import itertools
 import operator
 import re
-import sys
 from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch.fx.node import map_arg
 
-from . import places, torch_effects
-from .listing import Input, Listing, Step, Unwritable, sequence
+from . import torch_effects, torch_transforms
+from .listing import Input, Listing, Step, Unwritable
 from .torch_arguments import Value
 from .torch_effects import tensors_in
 from .torch_inputs import describe, example
+from .torch_nodes import argument_name, example_of, is_python_float, module_path, source_line
 from .torch_spelling import SIGNS, binary, name_of, source, spell, spell_method
 
 _DIM_NAMES = "NMKLJIHGDCBA"
 _SILENT = {"_log_api_usage_once", "_set_grad_enabled", "_enter_autocast", "_exit_autocast"}
+_SILENT |= {"lazy_load_decompositions", "_saved_tensors_hooks_disable", "_saved_tensors_hooks_enable"}
 # Ops that only call a subgraph, with how many of their arguments are not the subgraph's.
 _WRAPPERS = {"wrap": 1, "tag_activation_checkpoint": 1, "wrap_activation_checkpoint": 1, "invoke_subgraph": 2}
 
@@ -33,6 +33,8 @@ class GraphWriter:
         # What may change from call to call: a dim, or the number of a scalar input; and Dynamo's name for it.
         self.symbols: dict[str, str] = {}
         self._placeholders = [node for node in module.graph.nodes if node.op == "placeholder"]
+        # Dynamo passes these as tensors, and says so only until the backend returns.
+        self._floats = set(filter(is_python_float, self._placeholders))
         self._dims: dict[str, str] = {}
         self._known: dict[Any, Any] = {}
         self._grad = torch.is_grad_enabled()
@@ -43,15 +45,16 @@ class GraphWriter:
         self.listing.results = (
             tensors or [f"${number}" for step in self.listing.steps for number in step.writes][-1:]
         )
+        torch_transforms.enclose(self.listing)
 
     def sizes(self, inputs: Sequence[Any]) -> dict[str, Any]:
         """Each size and Python number of a call, by Dynamo's name for it."""
         found = {}
         for node, value in zip(self._placeholders, inputs, strict=True):
-            name = _origin(node)
+            name = argument_name(node)
             if not torch.is_tensor(value):
                 found[name] = example(value) if isinstance(value, torch.SymInt) else value
-            elif _is_python_float(node):
+            elif node in self._floats:
                 found[name] = value.item()
             else:
                 found |= {f"{name}.size()[{axis}]": size for axis, size in enumerate(value.shape)}
@@ -60,8 +63,8 @@ class GraphWriter:
     def _take_inputs(self) -> None:
         measures: dict[str, str] = {}  # the code for each size and stride
         for position, node in enumerate(self._placeholders):
-            value, name = _example(node), _origin(node)
-            if torch.is_tensor(value) and not _is_python_float(node):
+            value, name = example_of(node), argument_name(node)
+            if torch.is_tensor(value) and node not in self._floats:
                 item = describe(value, name)
                 item.is_weight = bool(re.search(r"\._(?:parameters|buffers)\b", name))
                 item.entry["shape"] = [
@@ -74,7 +77,7 @@ class GraphWriter:
                         f"{name}.{what}()[{axis}]": f"${number}.{what}({axis})" for what in ("size", "stride")
                     }
         for position, node in enumerate(self._placeholders):
-            name = _origin(node)
+            name = argument_name(node)
             if name in measures or name.endswith(".storage_offset()"):
                 self._known[node] = Value(measures.get(name, "0"), is_tensor=False)
             elif node not in self._known:
@@ -119,7 +122,7 @@ class GraphWriter:
         if name == "getitem" and isinstance(args[0], (tuple, list)) and not _values_in(args[1]):
             return args[0][args[1]]
         if name == "getattr" and isinstance(args[0], tuple):  # a field of a named tuple
-            return args[0][type(_example(node.args[0])).__match_args__.index(args[1])]
+            return args[0][type(example_of(node.args[0])).__match_args__.index(args[1])]
         if name == "item" and not args[0].is_tensor:  # Dynamo passes a Python float as a tensor
             return args[0]
         if name in _WRAPPERS:
@@ -128,12 +131,12 @@ class GraphWriter:
             self.listing.left_out.append("the backward method of an autograd.Function")
             return self._inline(args[0], [None, *args[2:]], steps)[0]
         try:
-            step = Step(self._code(node, name, steps), module=_module_path(node), source=_source(node))
+            step = Step(self._code(node, name, steps), module=module_path(node), source=source_line(node))
         except Unwritable:
             self.listing.left_out.append(name)
-            return self._as_inputs(_example(node), name)
+            return self._as_inputs(example_of(node), name)
         steps.append(step)
-        result = _example(node)
+        result = example_of(node)
         step.unpacks = isinstance(result, (tuple, list)) and bool(result)
         if name == "setitem" or (result is None and not node.users):
             return None
@@ -151,14 +154,14 @@ class GraphWriter:
             self._autocast.pop()
 
     def _code(self, node: Any, name: str, steps: list[Step]) -> str:
-        examples, keywords = map_arg((node.args, node.kwargs), _example)
+        examples, keywords = map_arg((node.args, node.kwargs), example_of)
         self.listing.reads_values |= torch_effects.depends_on_values(name, examples, keywords)
         taken, cast = tensors_in([examples, keywords]), None
         if self._autocast[-1] and taken and not torch_effects.written_by(name, examples, keywords):
-            cast = torch_effects.autocast_dtype(name, taken, _example(node), keywords)
+            cast = torch_effects.autocast_dtype(name, taken, example_of(node), keywords)
 
         def operand(argument: Any) -> Any:
-            value, tensor = self._known[argument], _example(argument)
+            value, tensor = self._known[argument], example_of(argument)
             if isinstance(value, torch.fx.GraphModule):
                 return self._define(value, steps)
             if not isinstance(value, Value) or not value.is_tensor or not torch.is_tensor(tensor):
@@ -183,10 +186,10 @@ class GraphWriter:
         name, body = self.listing.new_value(), list[Step]()
         placeholders = [node for node in module.graph.nodes if node.op == "placeholder"]
         values = [
-            Value(f"${self.listing.new_value()}", torch.is_tensor(_example(node))) for node in placeholders
+            Value(f"${self.listing.new_value()}", torch.is_tensor(example_of(node))) for node in placeholders
         ]
         body.append(Step(f"return {source(self._inline(module, values, body))}"))
-        steps.append(Step(f"def ${name}{sequence(value.code for value in values)}:", body=body))
+        steps.append(Step(f"def ${name}({', '.join(value.code for value in values)}):", body=body))
         return Value(f"${name}", is_tensor=False)
 
     def _as_inputs(self, result: Any, name: str) -> Any:
@@ -214,36 +217,3 @@ def _values_in(value: Any) -> list[Value]:
     if isinstance(value, (tuple, list)):
         return [inner for item in value for inner in _values_in(item)]
     return [value] if isinstance(value, Value) else []
-
-
-def _example(node: Any) -> Any:
-    return node.meta.get("example_value")
-
-
-def _origin(node: Any) -> str:
-    """Dynamo's name for an argument: `L['batch']['ids']`."""
-    origin = node._dynamo_source
-    return str((origin.base if _is_python_float(node) else origin).name())
-
-
-def _is_python_float(node: Any) -> bool:
-    return type(node._dynamo_source).__name__ == "FloatTensorSource"
-
-
-def _module_path(node: Any) -> str | None:
-    """`blocks.3` from `L['self']._modules['blocks']._modules['3']`, or Dynamo's other ways to say it."""
-    paths = [path for path, _ in node.meta.get("nn_module_stack", {}).values()]
-    words = (
-        [word for word in re.findall(r"\w+", paths[-1]) if word not in ("getattr", "_modules")]
-        if paths
-        else []
-    )
-    return ".".join(words[2:]) or None
-
-
-def _source(node: Any) -> str | None:
-    lines = re.findall(r'File "(.+)", line (\d+)', node.meta.get("stack_trace") or "")
-    inner = ((path, int(line)) for path, line in reversed(lines))
-    # A compiled nn.Sequential has no line of the user's, but for the one that calls it.
-    outer = ((frame.f_code.co_filename, frame.f_lineno) for frame in places.stack(sys._getframe()))
-    return places.source_of(itertools.chain(inner, outer))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from types import FrameType
 from typing import Any
 
@@ -29,16 +29,21 @@ class Names:
         """For a module that only holds the model's parts, and has no place in their paths."""
         self._paths[container] = ""
 
-    def learn_arguments(self, value: Any, name: str) -> None:
-        """Names the tensors of `batch={"ids": ...}` by their keys."""
+    def learn_call(self, function: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> None:
+        """Names tensors by their parameters, and those of `batch={"ids": ...}` by their keys."""
+        code = getattr(function, "__code__", None)
+        names = code.co_varnames[hasattr(function, "__self__") : code.co_argcount] if code else ()
+        self._learn_argument(dict(zip(names, args, strict=False)) | kwargs, "x")
+
+    def _learn_argument(self, value: Any, name: str) -> None:
         if isinstance(value, torch.Tensor):
             self.tensors.setdefault(value, name)
         elif isinstance(value, (list, tuple)):
             for item in value:
-                self.learn_arguments(item, name)
+                self._learn_argument(item, name)
         elif hasattr(type(value), "items"):
             for key, item in value.items():
-                self.learn_arguments(item, str(key))
+                self._learn_argument(item, str(key))
 
     def module_path(self, frames: Iterable[FrameType]) -> str | None:
         """Of the innermost module that is being called. The outermost is taken for the model."""
@@ -47,9 +52,7 @@ class Names:
         if calls and calls[-1]["self"] not in self._paths:
             model = calls[-1]["self"]
             self.learn(model)
-            code = getattr(model.forward, "__code__", None)
-            names = code.co_varnames[1 : code.co_argcount] if code else ()
-            self.learn_arguments(dict(zip(names, calls[-1]["args"], strict=False)) | calls[-1]["kwargs"], "x")
+            self.learn_call(model.forward, calls[-1]["args"], calls[-1]["kwargs"])
         return (
             next((self._paths[call["self"]] for call in calls if call["self"] in self._paths), None) or None
         )

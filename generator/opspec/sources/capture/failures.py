@@ -88,9 +88,9 @@ def _raised(error: Error, ending: Ending) -> Shown:
     if blamed := error.programs.get(raised.program or ""):
         suspects = [blamed, *(program for program in recent if program is not blamed)]
         return Shown(failure, suspects, raised.is_compiled, raised.test)
-    if raised.in_framework:
+    if raised.is_delayed:
         return Shown(failure, recent, test=raised.test)
-    if raised.is_assertion or _COMPARISON.search(failure.text):
+    if raised.is_own and (raised.is_assertion or _COMPARISON.search(failure.text)):
         return Shown(_mismatch(failure.text), recent, True, raised.test)
     return Shown(failure, [], test=raised.test)
 

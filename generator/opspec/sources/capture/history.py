@@ -45,8 +45,6 @@ class History:
             case Raised():
                 names = [name for name in (event.program, *event.recent) if name and name in self.programs]
                 self.errors.append(Error(event, {name: self.programs[name] for name in names}))
-                if event.ends_run:  # an error in a backward pass leaves its work open
-                    self.unfinished = {p: w for p, w in self.unfinished.items() if p != event.pid}
             case Note(text=text) if text not in self.notes:
                 self.notes.append(text)
 
