@@ -2,7 +2,7 @@
 
 A step is one primitive op of the run, such as an add or a matmul. torch_steps.py and jax_steps.py hand
 each step to a `Variant`, which gives back results that are as right as the step's own: rounded otherwise,
-summed in another order, with ties broken the other way. What then changes at the end is not settled by the op.
+summed in another order, with ties broken the other way. What then changes at the end, the op leaves open.
 """
 
 import math
@@ -29,7 +29,7 @@ _HALVES = ("float16", "bfloat16")
 _ERROR_OF_A_STEP, _ERROR_OF_A_HALF_STEP = 8, 2
 _DRIFT = 0.3  # n terms added one by one are off by this times sqrt(n) roundings, on average
 _MOST_DRIFT = 0.15  # a sum that is further off is of no use, in whatever order it was added
-_MOST_INNER_DRIFT = 0.01  # for the sum inside a softmax or a norm, which nobody keeps in 16 bits for long
+_MOST_INNER_DRIFT = 0.01  # for the sum inside a softmax or a norm; more would hide a wrong one
 _MOST_BIAS = 0.3
 
 
@@ -47,7 +47,7 @@ class Kind(Enum):
 
 @dataclass
 class Step:
-    """Its arrays are NumPy's, so they hold 16-bit floats as float32, and the true dtypes stand beside them."""
+    """Its arrays are NumPy's, and hold 16-bit floats as float32. The true dtypes stand beside them."""
 
     kind: Kind
     operands: list[Array]
@@ -155,9 +155,9 @@ class Variant:
         if step.kind is Kind.PRODUCT and dtype in ("float32", "complex64") and self.hardware.products:
             error = 2 * _ROUNDING[self.hardware.products]
         rounding = self._rounding_of_the_sum(step, dtype)
-        # A composite has no biased variant, and the mean of n equal numbers can be n / 4 roundings off.
-        bias = step.terms * rounding / 8 if step.kind is Kind.COMPOSITE else 0
-        return error + min(_DRIFT * rounding * math.sqrt(step.terms - 1) + bias, _MOST_DRIFT)
+        if step.kind is Kind.COMPOSITE:  # a norm's mean errs as one, which noise can show only by being larger
+            return error + _inner_drift(step, dtype) + _bias(step.terms * rounding) / 2
+        return error + min(_DRIFT * rounding * math.sqrt(step.terms - 1), _MOST_DRIFT)
 
     def _rounding_of_the_sum(self, step: Step, dtype: str) -> float:
         narrow = step.kind is Kind.SUM or (step.kind is Kind.PRODUCT and self.hardware.narrow_products)
@@ -169,7 +169,7 @@ class Variant:
             return result
         error = _ROUNDING[dtype] * (_ERROR_OF_A_HALF_STEP if dtype in _HALVES else _ERROR_OF_A_STEP)
         if step.kind in (Kind.FUNCTION, Kind.COMPOSITE):
-            error += min(_DRIFT * _ROUNDING[dtype] * math.sqrt(step.terms - 1), _MOST_INNER_DRIFT)
+            error += _inner_drift(step, dtype)
         if (
             dtype == "float16"
             and step.kind is not Kind.CAST
@@ -188,15 +188,28 @@ class Variant:
 
     def _with_bias(self, step: Step) -> list[Array]:
         """Terms of one sign round the same way again and again, and at last no longer change the sum."""
-        dtype = step.result_dtypes[0]
-        if step.kind not in (Kind.SUM, Kind.PRODUCT) or dtype not in _ROUNDING:
+        dtype, (total, *others) = step.result_dtypes[0], step.results
+        if step.kind is Kind.COMPOSITE and dtype in _HALVES and step.operands:  # a variance, a loss
+            roundings = step.operands[0].size // max(total.size, 1) * _ROUNDING[dtype]
+            operands = zip(step.operands, step.operand_dtypes, strict=True)
+            total = step.again([self._moved(*pair, _bias(roundings)) for pair in operands])[0]
+            one_sign = np.True_
+        elif step.kind in (Kind.SUM, Kind.PRODUCT) and dtype in _ROUNDING:
+            roundings = step.terms * self._rounding_of_the_sum(step, dtype)
+            one_sign = np.abs(total) > np.abs(step.again([np.abs(a) for a in step.operands])[0]) / 2
+        else:
             return step.results
-        roundings = step.terms * self._rounding_of_the_sum(step, dtype)
-        factor = 1 + self.direction * min(roundings / 4, _MOST_BIAS)
-        factor /= max(roundings, 1) if self.direction < 0 else 1
-        total, *others = step.results
-        one_sign = np.abs(total) > np.abs(step.again([np.abs(a) for a in step.operands])[0]) / 2
+        factor = 1 + _bias(roundings) if self.direction > 0 else (1 - _bias(roundings)) / max(roundings, 1)
         return [np.where(one_sign, total * factor, total), *others]
+
+
+def _inner_drift(step: Step, dtype: str) -> float:
+    return min(_DRIFT * _ROUNDING[dtype] * math.sqrt(step.terms - 1), _MOST_INNER_DRIFT)
+
+
+def _bias(roundings: float) -> float:
+    """The share by which n equal terms can be off, given n times the size of a rounding."""
+    return min(roundings / 4, _MOST_BIAS)
 
 
 def _out_of_range(step: Step) -> Array:

@@ -228,5 +228,6 @@ def attribute_path(root: str, path: str) -> str:
 def device_named(name: str) -> Device:
     """From a framework's name for it, such as `cuda:1`."""
     kind, _, index = name.lower().partition(":")
+    kind = "cuda" if kind == "gpu" else kind  # jax's other name for it
     visible = "CUDA_VISIBLE_DEVICES" if kind == "cuda" else ""
     return Device(kind, int(index) if index.isdigit() else None, visible)

@@ -7,6 +7,9 @@ from opspec.backends.tt.mock import CARD, DEBUG
 from opspec.backends.tt.options import text_options
 from opspec.core.source import literal
 
+# 0.99 is what tt-xla's own tests require by default.
+PRECISION = Precision(products="bfloat16", narrow_products=True, pcc=0.99)
+
 
 def write(framework: Framework) -> None:
     script, case = framework.script, framework.case
@@ -27,5 +30,5 @@ def write(framework: Framework) -> None:
         if case.options:
             script.add(f"torch_xla.set_custom_compile_options({literal(dict(case.options))})")
         run_on_torch_xla(framework, "tt")
-    framework.compare(Precision("bfloat16", narrow_products=True, pcc=0.99))
+    framework.compare(PRECISION)
     script.device, script.shared_as = CARD, repr(case.options)
