@@ -1,14 +1,14 @@
-"""A stand-in compiler whose bug is one of the rules: `rule_compiler.py SEED INDEX CALLS MLIR`."""
+"""A stand-in compiler whose bug is one of the rules: `rule_compiler.py FAMILY SEED INDEX CALLS MLIR`."""
 
 import random
 import re
 import sys
 from pathlib import Path
 
-from rules import suite
+from rules import FAMILIES
 
-seed, index, calls, mlir = sys.argv[1:]
-rule = suite(int(seed))[int(index)]
+family, seed, index, calls, mlir = sys.argv[1:]
+rule = FAMILIES[family](int(seed))[int(index)]
 arguments = re.search(r"@main\((.*?)\) ->", Path(mlir).read_text())[1]
 shapes = ([int(n) for n in dims.split("x")[:-1]] for dims in re.findall(r"tensor<((?:\d+x)*)", arguments))
 point = rule.point(*shapes)

@@ -40,18 +40,25 @@ class Rule:
         """The free dimensions, from the shapes of an op's input and weight."""
         return (*x, w[1] if self.elements is matmul else w[0]) if w else tuple(x)
 
-    def minimum(self):
-        """By brute force over every case no larger than the start in any dimension."""
-        best = math.inf
-        rest = np.ogrid[tuple(slice(1, size + 1) for size in self.start[1:])]
+    def minimum(self, best=math.inf):
+        """By brute force over every case no larger than the start in any dimension, and smaller than `best`."""
         for first in range(1, self.start[0] + 1):
-            sizes = self.elements(first, *rest)
-            if np.min(sizes) >= best:
+            if self.elements(first, *[1] * len(self.start[1:])) >= best:
                 break
+            rest = np.ogrid[
+                tuple(slice(1, self._longest(first, n, best) + 1) for n in range(1, len(self.start)))
+            ]
+            sizes = self.elements(first, *rest)
             hit = self.fails(first, *rest) & ~np.asarray(self.other(first, *rest) if self.other else False)
             hit, sizes = np.broadcast_arrays(hit, sizes)
             best = min(best, sizes[hit].min()) if hit.any() else best
         return int(best)
+
+    def _longest(self, first, axis, best):
+        """How long this axis can be in a case of fewer elements than `best`."""
+        case = [first, *[1] * len(self.start[1:])]
+        case[axis] = np.arange(1, self.start[axis] + 1)
+        return np.count_nonzero(self.elements(*case) < best)
 
 
 def log_uniform(rng, low, high):
@@ -313,6 +320,35 @@ def far_windows(rng):
     ]
 
 
+def mixed_forms(rng):
+    """More of both kinds, with other conditions and starts."""
+    pick = rng.choice
+    size, count = pick([40, 56, 72, 90]), pick([4, 9, 10, 16])
+    u, t, high, low = rng.randrange(4, 36), limit(rng, 40, 150), limit(rng, 400, 1500), rng.randrange(9, 50)
+    image, tokens = (2, size * count, 14, size), (4, 2000, 48)
+    return [
+        Rule("divides", image, lambda n, c, h, w: (c % w == 0) & (w >= u) & (c >= t) & (h > 3)),
+        Rule("divides", image, lambda n, c, h, w: (c % (2 * w) == 0) & (w > u))
+        if count % 2 == 0
+        else Rule("divides", image, lambda n, c, h, w: (c % (3 * w) == 0) & (w > u)),
+        Rule(
+            "divides", (size, size * count), lambda d, n: (n % d == 0) & (n > 2 * d) & (d > u) & (d % 2 == 0)
+        ),
+        Rule("divides", (size, size), lambda d, n: (n % d == 0) & (n > t // 4) & (d > 3)),
+        Rule("divides", (size * count, size, 24), lambda a, b, c: (a % b == 0) & (b > u) & (a > t), matmul),
+        Rule("does not divide", (size * count + 1, size), lambda n, d: (n % d == 1) & (n > d) & (d > u)),
+        Rule(
+            "does not divide", (size, size * count + 7), lambda d, n: (n % d != 0) & (n // d >= 2) & (d > u)
+        ),
+        Rule("does not divide", (2, 720, 100), lambda b, n, d: (n % d != 0) & (n * d > t * 8) & (d > 2)),
+        Rule("far window", tokens, lambda b, n, d: ((n >= high) | ((n > low) & (n <= 2 * low))) & (b > 1)),
+        Rule("far window", (2, 48, 9, 1999), lambda n, c, h, w: (w > high) | ((w >= low) & (w < 3 * low))),
+        Rule("far window", tokens, lambda b, n, d: (n > high) | ((n > low) & (n < 4 * low) & (n % 2 == 1))),
+        Rule("far window", tokens, lambda b, n, d: (n * d > 20 * high) | ((n > low) & (n <= 2 * low))),
+        Rule("far window", tokens, lambda b, n, d: (n > high) | ((n >= 3) & (n <= 7))),
+    ]
+
+
 def drawn(seed, *families):
     rng = random.Random(seed)
     rules = [rule for make in families for rule in make(rng)]
@@ -326,4 +362,7 @@ def suite(seed):
 
 def hidden_minima(seed):
     """Rules whose smallest case no search of one dimension at a time leads to."""
-    return drawn(seed, divisions, far_windows)
+    return drawn(seed, divisions, far_windows, mixed_forms)
+
+
+FAMILIES = {"suite": suite, "hidden": hidden_minima}

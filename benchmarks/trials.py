@@ -1,6 +1,6 @@
 """Counts trials on the failure rules: opspec, seeded Hypothesis and bisection, side by side.
 
-    python benchmarks/trials.py [--seeds 100 101 102] [--each] [--tools command]
+    python benchmarks/trials.py [--seeds 100 101 102] [--rules hidden] [--each] [--tools command]
 
 All three share a cache of answers and are told the ties. opspec's count includes its confirmation.
 The tool `command` is the whole `opspec minimize` on a program with the rule as its bug, counting its calls.
@@ -19,12 +19,12 @@ import peers
 from opspec.reduce.numbers import minimize
 from opspec.reduce.numbers.history import Answer, History, Reply
 from opspec.reduce.numbers.space import Number, Space
-from rules import conv, matmul, suite
+from rules import FAMILIES, conv, matmul
 
 
 class Oracle:
-    def __init__(self, rule, seed, index=0):
-        self.rule, self.seed, self.index = rule, seed, index
+    def __init__(self, rule, seed, index=0, family="suite"):
+        self.rule, self.seed, self.index, self.family = rule, seed, index, family
         self.calls, self._rng = 0, random.Random(seed)
         self.asked = []
 
@@ -69,6 +69,7 @@ def command(oracle, start):
         words = [
             sys.executable,
             Path(__file__).with_name("rule_compiler.py"),
+            oracle.family,
             oracle.seed,
             oracle.index,
             calls,
@@ -94,14 +95,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, nargs="+", default=[100, 101, 102])
     parser.add_argument("--tools", nargs="+", default=["opspec", "hypothesis", "bisection"], choices=TOOLS)
+    parser.add_argument("--rules", default="suite", choices=FAMILIES, help="hidden: divisors and far windows")
     parser.add_argument("--each", action="store_true", help="a line for every rule")
     options = parser.parse_args()
     totals = defaultdict(lambda: [0, 0, 0])
     for seed in options.seeds:
-        for n, rule in enumerate(suite(seed)):
+        for n, rule in enumerate(FAMILIES[options.rules](seed)):
             least = rule.minimum()
             for name in options.tools:
-                oracle = Oracle(rule, seed, n)
+                oracle = Oracle(rule, seed, n, options.rules)
                 point = TOOLS[name](oracle, rule.start)
                 assert rule.fails(*point) and not (rule.other and rule.other(*point))
                 near = rule.elements(*point) <= 1.05 * least

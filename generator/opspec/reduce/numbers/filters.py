@@ -30,7 +30,7 @@ _PART_OF_TILE = 0.01  # each filter from those two tables
 _POWER_OF_TWO, _NO_POWER_OF_TWO, _PRIME = 0.05, 0.04, 0.1  # FFTs and tree reductions
 _PRIME_GAP = 120  # no two neighbouring primes below a million are further apart
 # Split work: heads and channels, a length and a block size. Each is relative to another number of the case.
-_DIVIDES_OTHER, _MULTIPLE_OF_OTHER_NUMBER, _LEAVES_REMAINDER = 0.15, 0.1, 0.03
+_DIVIDES_OTHER, _MULTIPLE_OF_OTHER_NUMBER, _LEAVES_REMAINDER, _LEAVES_ONE = 0.15, 0.1, 0.03, 0.1
 
 
 @dataclass(frozen=True)
@@ -110,6 +110,7 @@ def _relative_to(other: int) -> list[Filter]:
         Filter(_DIVIDES_OTHER, lambda x: x > 0 and other % x == 0, members=divisors(other)),
         _multiples(other, _MULTIPLE_OF_OTHER_NUMBER),
         _non_multiples(other, _LEAVES_REMAINDER),
+        Filter(_LEAVES_ONE, lambda x: x % other == 1, other, origin=1),
     ]
 
 

@@ -11,13 +11,14 @@ from opspec.reduce.numbers.threshold import Belief, Evidence
 
 _MOST_TRIALS = 200  # reached only where nearly every value is invalid
 _MASKED = 0.1  # the chance that another failure hides this one
+_OFF_LINE = 0.1  # the chance that a value passed off this line for a reason in another knob
 _BELOW_OTHER = 3  # trials under the range of another failure, where this one may go on
 _ROOM_BELOW_OTHER = 1.5  # ... if that range begins at least this many times above the last pass
 
 # The weights of hints; see `priors.py`.
 _AT_FLOOR = 0.12  # the failure does not need this knob
-_ABOVE_FLOOR = 0.1  # it does, but only not to be 1, which compilers treat apart
-_ONLY_VALUE = 0.1  # it needs the very value that the knob has
+_ABOVE_FLOOR = 0.05  # it does, but only not to be 1, which compilers treat apart
+_ONLY_VALUE = 0.07  # it needs the very value that the knob has
 _AT_RATIO = {1: 0.03, 2: 0.015, 3: 0.01, 4: 0.01, 8: 0.01, 16: 0.005}  # it needs so many times another number
 # The error gives a need and a limit, and the need is a multiple of this knob, or is not.
 _IN_PROPORTION, _NOT_IN_PROPORTION = 2, 0.3
@@ -29,7 +30,9 @@ class LineSearch:
     def __init__(self, history: History, knob: Knob, line: Line, hints: Hints, is_product: bool) -> None:
         self._history, self._knob, self._line = history, knob, line
         self._given_hints, self._is_product = hints, is_product
-        self._passed_nearby = self._largest_pass_nearby()
+        nearby = [] if line.keeps_remainder else self._passes_nearby()
+        self._passed_nearby = max((value for value in nearby if value < line.value), default=None)
+        self._passed_above = [value for value in nearby if value > line.value]
         here, lowest = line.at(line.value), line.at(line.floor)
         self._others = sorted({a for a, b in zip(here, lowest, strict=True) if a == b and a > 1})
 
@@ -47,7 +50,7 @@ class LineSearch:
 
     def _tried(self) -> dict[int, Point]:
         """The trials on this line, by their value."""
-        values = ((point[self._knob[0]], point) for point in self._history.replies)
+        values = ((point[self._knob[0]] // self._line.block, point) for point in self._history.replies)
         return {
             value: point
             for value, point in values
@@ -62,7 +65,7 @@ class LineSearch:
         point, space = self._line.at(value), self._history.space
         if self._history.is_settled(point):
             return False
-        if self._line.may_grow:
+        if self._line.keeps_remainder:
             return space.is_valid(point)
         return space.size(point) < space.size(self._line.at(self._failing()[0]))
 
@@ -70,8 +73,11 @@ class LineSearch:
         failing, line, place = self._failing(), self._line, self._knob[0]
         misses = {value: self._miss(point) for value, point in self._tried().items() if value not in failing}
         prior = Prior(line.floor, line.value, self._hints(failing))
-        if (self._passed_nearby or 0) > line.floor:  # searched before: what failed then tells its filter
+        if line.is_window:  # the passes above it show where it ends, and are no sign of a filter
+            misses = {value: miss for value, miss in misses.items() if value < line.value}
+        elif (self._passed_nearby or 0) > line.floor:  # searched before: those trials tell its filter
             failing += [point[place] for point in self._history.numbers if point[place] >= line.value]
+            misses |= {value: _OFF_LINE for value in self._passed_above if value not in failing}
         evidence = Evidence(failing, misses, self._passed_nearby, self._others, self._is_product)
         return next(filter(self._is_open, Belief(line, prior, evidence).candidates()), None)
 
@@ -96,18 +102,17 @@ class LineSearch:
         value = math.isqrt(max(passed, 1) * other) // self._line.step * self._line.step
         return value if value > passed and self._is_open(value) else None
 
-    def _largest_pass_nearby(self) -> int | None:
-        """The largest value that passed while every other number was at least as large as on this line."""
+    def _passes_nearby(self) -> list[int]:
+        """The values that passed off this line, while every other number was at least as large as on it."""
         line, place = self._line, self._knob[0]
-        values = [
+        return [
             point[place]
             for point in self._history.passing
-            if line.floor <= point[place] < line.value
+            if point[place] >= line.floor
             and (here := line.at(point[place])) != point
             and all(a >= b for a, b in zip(point, here, strict=True))
             and self._history.is_settled(point)
         ]
-        return max(values, default=None)
 
     def _hints(self, failing: list[int]) -> Hints:
         hints: dict[int, float] = defaultdict(float, self._given_hints)

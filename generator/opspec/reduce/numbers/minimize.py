@@ -20,7 +20,7 @@ _DRY_RUNS = 3  # runs of Hypothesis with nothing new, after which the space is t
 # The moves for a point at which no knob can go lower alone. Each says whether it moved. Cheap ones are first.
 _ESCAPES = (
     lower.lower_one_of_a_pair,
-    divide.lower_non_divisor,
+    divide.step_over_whole_blocks,
     divide.trade_quotient_for_divisor,
     products.trade_between_knobs,
 )
@@ -57,17 +57,10 @@ def shrink(
     dimension, so that the others can be removed.
     """
     with contextlib.suppress(OutOfBudget):
-        luck.measure_rate(history, start)
-        floor = history.space.lowest(start, history.space.knobs) if floor_first else start
-        point: Point | None = floor if history.fails(floor) else start
-        while point is not None:
-            descent = Descent(history, start, point)
-            _find_needed_knobs(descent)
-            _lower_needed_knobs(descent)
-            descent = _follow_second_cause(descent)
-            while windows.find_lower_window(descent):
-                _lower_until_stuck(descent)
-            point = luck.recheck(history) or _explore(history, start, seed, explore)
+        descent = Descent(history, start, start)
+        if explore or not _ended_a_search(descent):
+            _search(history, start, seed, explore, floor_first)
+        descent.point = history.failing[0]
         if spread:
             products.spread_product(descent)
         drop.broadcast_tied_sizes(descent)
@@ -79,12 +72,38 @@ def spread(history: History) -> None:
         products.spread_product(Descent(history, history.failing[-1], history.failing[0]))
 
 
+def _ended_a_search(descent: Descent) -> bool:
+    """Whether the history has the trials that led down to this point, and a pass below it for each knob."""
+    history, point = descent.history, descent.point
+    if history.is_flaky or len(history.failing) < 2 or history.failing[0] != point:
+        return False
+    return all(
+        any(passed[knob[0]] < point[knob[0]] for passed in history.passing_above(put(point, {knob: 0})))
+        for knob in descent.raised([*descent.space.knobs, *descent.space.arguments])
+    )
+
+
+def _search(history: History, start: Point, seed: int, explore: int, floor_first: bool) -> None:
+    luck.measure_rate(history, start)
+    floor = history.space.lowest(start, history.space.knobs) if floor_first else start
+    point: Point | None = floor if history.fails(floor) else start
+    while point is not None:
+        descent = Descent(history, start, point)
+        _find_needed_knobs(descent)
+        _lower_needed_knobs(descent)
+        descent = _follow_second_cause(descent)
+        while windows.find_lower_window(descent):
+            _lower_until_stuck(descent)
+        point = luck.recheck(history) or _explore(history, start, seed, explore)
+
+
 def _find_needed_knobs(descent: Descent) -> None:
     drop.drop_idle_knobs(descent)
     products.gather_product(descent)
 
 
 def _lower_needed_knobs(descent: Descent) -> None:
+    """Shapes first, then arguments such as a stride."""
     lower.lower_alike_knobs_together(descent)
     _lower_until_stuck(descent)
     shaped = descent.point
@@ -99,8 +118,11 @@ def _lower_needed_knobs(descent: Descent) -> None:
 
 def _lower_until_stuck(descent: Descent) -> None:
     lower.lower_each_knob(descent)
-    while any(escape(descent) for escape in _ESCAPES):
-        lower.lower_each_knob(descent)
+    reached = set()  # a move for divisors may go up, so moves could undo each other
+    while descent.point not in reached:
+        reached.add(descent.point)
+        if any(escape(descent) for escape in _ESCAPES):
+            lower.lower_each_knob(descent)
 
 
 def _follow_second_cause(descent: Descent) -> Descent:

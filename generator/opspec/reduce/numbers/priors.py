@@ -15,10 +15,10 @@ _ROUND = {
     | {1: 3, 2: 1.5, 3: 1.5, 4: 1, 5: 2, 6: 1, 7: 0.8, 8: 0.8, 9: 0.6, 15: 0.75, 25: 0.75},
 }
 # The shares of three kinds of threshold: `n > 256` is commoner than `n >= 256`, and many are not round.
-_ABOVE_ROUND, _AT_ROUND, _ANYWHERE = 0.4, 0.2, 0.5
+_ABOVE_ROUND, _AT_ROUND, _ANYWHERE = 0.4, 0.2, 0.35
 # Thresholds are spread as value ** this: nearly evenly over the orders of magnitude, which also makes the
 # first trials small and cheap.
-_SPREAD = 0.3
+_SPREAD = 0.25
 
 
 class Prior:

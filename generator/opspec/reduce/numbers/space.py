@@ -37,7 +37,11 @@ class Line:
     value: int  # the knob's present value
     floor: int
     step: int = 1
-    may_grow: bool = False  # a lower value is wanted even where the case is larger for it
+    block: int = 1  # a value counts blocks of this size in the knob
+    # Its points share the remainder of one knob by another. Then a lower value is wanted even where the case
+    # is larger for it, and a pass off the line says nothing about it.
+    keeps_remainder: bool = False
+    is_window: bool = False  # its value is in a window
 
 
 class Space:
@@ -133,7 +137,7 @@ class Space:
         value, low = point[knob[0]], self.low(knob)
         if value <= low:
             return Line(at, value, value)
-        return self._line(at, value, low, self.step(point, knob))
+        return self.line_down(at, value, low, self.step(point, knob))
 
     def scaling(self, point: Point, knobs: Sequence[Knob], exact: bool = True) -> Line:
         """All the knobs in proportion, counted by the first. Unless `exact`, the others are rounded down."""
@@ -141,11 +145,10 @@ class Space:
         step = values[0] // math.gcd(*values) if exact else 1
 
         def at(value: int) -> Point:
-            return put(
-                point, {knob: was * value // values[0] for knob, was in zip(knobs, values, strict=True)}
-            )
+            scaled = {knob: was * value // values[0] for knob, was in zip(knobs, values, strict=True)}
+            return put(point, {knob: max(new, 1) for knob, new in scaled.items()})  # never empty by rounding
 
-        return self._line(at, values[0], max(self.low(knobs[0]), 1), step)
+        return self.line_down(at, values[0], max(self.low(knobs[0]), 1), step)
 
     def joint_line(self, point: Point, knob: Knob) -> Line | None:
         """For a knob that cannot go lower alone: the fewest others that must come along.
@@ -180,10 +183,10 @@ class Space:
         def at(new: int) -> Point:
             return put(point, {knob: new, other: point[other[0]] + new - value})
 
-        return self._line(at, value, max(self.low(knob), value - point[other[0]] + 1), 1)
+        return self.line_down(at, value, max(self.low(knob), value - point[other[0]] + 1), 1)
 
-    def _line(self, at: Callable[[int], Point], value: int, low: int, step: int) -> Line:
-        """Finds the floor, by asking which values are valid."""
+    def line_down(self, at: Callable[[int], Point], value: int, low: int, step: int) -> Line:
+        """The line from `value` to its floor, which is found by asking which values are valid."""
 
         def valid(other: int) -> bool:
             return self.is_valid(at(other))

@@ -19,13 +19,13 @@ from opspec.reduce.numbers.space import Line, divisors
 
 # A value is worth a trial if it is this likely to fail. The more it would gain, the less likely it need be.
 # By the share of the least failing value that it exceeds.
-_WORTH_A_TRIAL = {0.95: 0.25, 0.5: 0.06, -1: 0.03}
+_WORTH_A_TRIAL = {0.95: 0.25, 0.5: 0.035, -1: 0.025}
 # A dimension is found to one part in this many, so exactly in all but huge cases; a product to 2%.
 _RESOLUTION, _PRODUCT_RESOLUTION = 50_000, 50
 _LIKELY_THRESHOLD = 0.25  # within that resolution, a value this likely to be the threshold is still tried
 _PLAUSIBLE = 0.2  # while "every value" has this share of the weight, the value just below must be tried
 _UPPER_END = 0.05  # the chance that a value passes, though it is above a failing one and the filter allows it
-_TRUST_NEARBY = 0.85  # the chance that a pass in a larger case holds on this line too
+_TRUST_NEARBY = 0.95  # the chance that a pass in a larger case holds on this line too
 _FILTER_ON_PRODUCT = 0.2  # a limit on a product is about memory, and seldom has a filter
 # The best trial fails with this chance. It is under a half, as a lower value is a cheaper trial, and its pass
 # leaves a smaller gap for a window.

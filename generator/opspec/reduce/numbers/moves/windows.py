@@ -3,10 +3,10 @@
 import itertools
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 from opspec.reduce.numbers.descent import Descent
 from opspec.reduce.numbers.history import Reply
-from opspec.reduce.numbers.moves.lower import lower_knob
 from opspec.reduce.numbers.space import Knob, put, round_up
 
 # A compiler picks its kernel by ranges of sizes, which mostly span a doubling: 33 to 64, 65 to 128. Trials
@@ -14,6 +14,7 @@ from opspec.reduce.numbers.space import Knob, put, round_up
 _WIDTH = 1.95
 _WORTHWHILE = 250  # a result below this is small already, and leaves little room for a window
 _FAR = 4  # a window is looked for at least this many times below the result
+_ALIGNED_FAILURES = 3  # fewer often share a large divisor by chance
 _LEAST = 8  # and above this value: smaller sizes share one kernel, and the floor stands for them
 
 
@@ -35,7 +36,8 @@ def find_lower_window(descent: Descent) -> bool:
         if descent.space.is_valid(point) and history.ask(point) is Reply.FAILS:
             descent.point = point
             descent.pinned.clear()
-            lower_knob(descent, knob)
+            descent.search(knob, replace(descent.space.line(point, knob), is_window=True))
+            descent.mark_searched(knob)
             return True
     return False
 
@@ -44,7 +46,8 @@ def _values_in_gaps(descent: Descent, knob: Knob) -> Iterator[int]:
     """The fewest values that leave no gap wider than `_WIDTH` among those tried, from the lowest up."""
     history, top = descent.history, descent.value(knob)
     line = descent.space.line(descent.point, knob)
-    step = math.lcm(line.step, history.alignment(descent.point, knob))
+    failing = history.failing_values(knob)  # if they are all multiples of 16, a window may need that too
+    step = math.lcm(line.step, math.gcd(*failing) if len(failing) >= _ALIGNED_FAILURES else 1)
     low, high = max(line.floor, _LEAST), int(top * _WIDTH / _FAR)
     tried = {point[knob[0]] for point in history.tried_above(put(descent.point, {knob: 0}))}
     edges = [low, *sorted(value for value in tried if low < value < high and value % step == 0), high]
