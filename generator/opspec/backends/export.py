@@ -80,12 +80,19 @@ def _plainly(lab: Lab, case: Case) -> Exported | Observation:
 def _with_tracer(lab: Lab, case: Case) -> Exported | Observation:
     """On shapes alone, and only if that fails on values."""
     answer = _ask(lab, script := _tracing_script(case, "abstract"))
-    stopped_in_lowering = (place := _last_place(answer)) and not place.get("may_need_values")
-    if not (answer.value or stopped_in_lowering or case.input_bytes > lab.machine.memory):
+    may_need_values = answer.outcome.stage is Stage.BUILD or (_last_place(answer) or {}).get(
+        "may_need_values"
+    )
+    if not answer.value and may_need_values and case.input_bytes <= lab.machine.memory:
         answer = _ask(lab, script := _tracing_script(case, "real"))
     if answer.value:
         return _exported(case, answer.value)._replace(needs_tracer=True)
-    return _untraced(script, answer)
+    if answer.outcome.stage is Stage.TRACE and not _last_place(
+        answer
+    ):  # every op was taken, but not the graph
+        singly = _ask(lab, script, one_by_one=True)
+        return _untraced(script, answer, None if singly.value else _last_place(singly))
+    return _untraced(script, answer, _last_place(answer))
 
 
 def _tracing_script(case: Case, form: Form) -> Script:
@@ -102,13 +109,14 @@ def _unsharded(case: Case) -> Case:
     return replace(case, mesh={}, inputs=inputs, output_sharding=None)
 
 
-def _ask(lab: Lab, script: Script) -> Answer[dict[str, Any]]:
+def _ask(lab: Lab, script: Script, one_by_one: bool = False) -> Answer[dict[str, Any]]:
     case, target = script.case, target_of(script.case)
     rules = target.decompositions(case)
     script.hooks.before = hook(
         torch_export.prepare,
         inline_scalars=target.inlines_scalars,
         decompositions=rules.function if rules else None,
+        one_by_one=one_by_one,
     )
     return scripts.query(lab, script, hook(torch_export.exported, names=tensor_names(case)))
 
@@ -128,10 +136,11 @@ def _last_place(answer: Answer[Any]) -> dict[str, Any] | None:
     return json.loads(said[-1]) if said else None
 
 
-def _untraced(script: Script, answer: Answer[Any]) -> Observation:
+def _untraced(script: Script, answer: Answer[Any], place: dict[str, Any] | None) -> Observation:
     """Whatever ends a trace, even a crash of torch_xla, is no failure of the compiler behind it."""
     seen = observe(script, replace(answer.outcome, output=_PROGRESS.sub("", answer.outcome.output)))
-    failure, place = seen.failure, _last_place(answer)
+    seen = replace(seen, untested="the op was only traced")  # so the framework is asked whether it is valid
+    failure = seen.failure
     if not (failure and place and seen.obstacle and seen.obstacle.reason.startswith(NOT_REACHED)):
         return seen
     cause = Untraced(place["op"] or "the code", locations.origin_of(script.case, place), place["statement"])

@@ -43,7 +43,8 @@ def make(lab: Lab, case: Case, stage: str | None = None) -> Ir:
     exported = export(lab, case)
     if isinstance(exported, Observation):
         return _none(lab, front, exported)
-    stablehlo = f"// StableHLO, from {_versions(lab, front)}"
+    traced = f" ({exported.note})" if exported.note else ""
+    stablehlo = f"// StableHLO, from {_versions(lab, front)}{traced}"
     if not (target := maker_of(stage)):
         return Ir(f"{stablehlo}\n{exported.mlir.strip()}\n")
     title = target.ir_stages[stage]
@@ -53,7 +54,6 @@ def make(lab: Lab, case: Case, stage: str | None = None) -> Ir:
         return Ir(f"{stablehlo}\n{exported.mlir.strip()}\n", f"StableHLO, not {title}: {error}", True)
     maker = _listed(target.versions(lab)) or _versions(lab, front)
     if text:
-        traced = f"; {exported.note}" if exported.note else ""
         return Ir(f"// {title}, from {maker}{traced}\n{text.strip()}\n")
     if seen.failure and seen.failure.stage is Stage.BUILD:
         raise Unavailable(f"{maker} does not start: {seen.failure.headline}")

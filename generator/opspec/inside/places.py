@@ -21,5 +21,5 @@ def place(op: str, module_path: str | None, file: str | None, line: int, script:
     if file and file != script:
         name = file.rpartition("-packages/")[2] if "-packages/" in file else os.path.basename(file)
         source = f"{name}:{line}"
-    statement = linecache.getline(file, line).strip() if file else ""
+    statement = linecache.getline(file, line).strip().removeprefix("return ") if file else ""
     return {"op": op, "module_path": module_path or None, "source": source, "statement": statement}

@@ -13,6 +13,7 @@ from typing import Any
 
 import torch
 import torch_xla
+import torch_xla.core.xla_model as xm
 from torch.utils._pytree import tree_leaves
 
 from . import places
@@ -25,21 +26,36 @@ _LOCATION = re.compile(
 _ALIAS = re.compile(r"^(?:#loc\d* =| at ).*\n?", re.M)
 
 
-def prepare(variables: dict[str, Any], inline_scalars: bool, decompositions: str | None) -> None:
+def prepare(
+    variables: dict[str, Any], inline_scalars: bool, decompositions: str | None, one_by_one: bool
+) -> None:
     """tt-xla makes every scalar a constant, where stock torch_xla makes most of them arguments."""
     torch_xla._XLAC._set_xla_all_numbers_special_scalars(inline_scalars)
     # For locations. torch_xla reads this when it first lowers a graph, so every export sets it.
     os.putenv("XLA_HLO_DEBUG", "1")
     torch_xla._XLAC._set_ir_debug(True)
     whose = decompositions and pkgutil.resolve_name(f"{__package__}.{decompositions}")(variables)
-    variables["export"] = Export(variables, whose or "")
+    variables["export"] = Export(variables, whose or "", OneByOne if one_by_one else Tracer)
+
+
+class OneByOne(Tracer):
+    """Makes StableHLO of each op alone, to find the one that keeps a whole graph from it."""
+
+    def twin(self, tensor: Any) -> Any:
+        return self.add_argument(tensor)
+
+    def _lower(self, op: Any, args: Any, kwargs: Any) -> Any:
+        lowered = super()._lower(op, args, kwargs)
+        if tensors := list(filter(torch.is_tensor, tree_leaves(lowered))):
+            xm.get_stablehlo(tensors)
+        return lowered
 
 
 class Export:
     """Says each op before it is lowered, so that even a crash leaves the name of its cause."""
 
-    def __init__(self, variables: dict[str, Any], whose_rules: str) -> None:
-        self.variables, self.whose_rules = variables, whose_rules
+    def __init__(self, variables: dict[str, Any], whose_rules: str, kind: type[Tracer]) -> None:
+        self.variables, self.whose_rules, self._kind = variables, whose_rules, kind
         self.tracer: Tracer | None = None
         self.places: list[dict[str, Any]] = []
         self._paths: dict[int, str] = {}
@@ -51,7 +67,7 @@ class Export:
         op = self.variables.get("op")
         modules = op.named_modules() if isinstance(op, torch.nn.Module) else ()
         self._paths = {id(module): path for path, module in modules}
-        self.tracer = tracer = Tracer(self.variables.get("rules"), values=False)
+        self.tracer = tracer = self._kind(self.variables.get("rules"), values=False)
         tracer.around_op = self._at
         named = [tensor for _, _, tensor in _named(self.variables, names)]
         for tensor in named:
@@ -67,12 +83,7 @@ class Export:
         _say(None)
         changed = [tensor for tensor in named if tensor.untyped_storage()._cdata in tracer.written]
         results = [*tracer.results(returned + changed), *(twin.clone() for twin in tracer.read)]
-        try:
-            return results, torch_xla.core.xla_model.get_stablehlo(results)
-        except RuntimeError as error:
-            if scope := re.search(r"place(\d+)", str(error)):
-                _say(self.places[int(scope[1])])
-            raise
+        return results, xm.get_stablehlo(results)
 
     @contextlib.contextmanager
     def _at(self, op: Any) -> Iterator[None]:

@@ -110,6 +110,7 @@ class Tracer(TorchDispatchMode):  # type: ignore[misc]
                 yield
 
     def _refuse(self, tensors: list[Any]) -> None:
+        torch_xla._XLAC._clear_xla_counters()  # it has already counted the op as one that ran on the CPU
         raise NoLoweringError("torch_xla runs it on the CPU")
 
     def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
@@ -121,9 +122,9 @@ class Tracer(TorchDispatchMode):  # type: ignore[misc]
             if torch.Tag.data_dependent_output in op.tags or op.name() in ("aten::item", "aten::is_nonzero"):
                 self.note_read(given)
             return op(*args, **kwargs)
-        rule = OWN_RULES.get(op.name()) or self.rules.get(op) or composite_rule(op)
-        if (result := self._decompose(rule, args, kwargs)) is not NotImplemented:
-            return result
+        for rule in (OWN_RULES.get(op.name()), self.rules.get(op), composite_rule(op)):
+            if (result := self._decompose(rule, args, kwargs)) is not NotImplemented:
+                return result
         try:
             lowered = self._lower(op, args, kwargs)
         except NoLoweringError:
@@ -140,8 +141,10 @@ class Tracer(TorchDispatchMode):  # type: ignore[misc]
         return result
 
     def _decompose(self, rule: Callable[..., Any] | None, args: Any, kwargs: Any) -> Any:
+        if not rule:
+            return NotImplemented
         with self:
-            return rule(*args, **kwargs) if rule else NotImplemented
+            return rule(*args, **kwargs)
 
     def _lower(self, op: Any, args: Any, kwargs: Any) -> Any:
         # A mode is called far down in the dispatcher, and torch_xla needs the steps above it.

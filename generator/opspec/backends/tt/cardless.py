@@ -1,10 +1,11 @@
 """Takes a case to the plugin where there is no card: traces it, and writes the mock's script around it."""
 
+import contextlib
 import math
 from dataclasses import replace
 from pathlib import Path
 
-from opspec.backends import locations
+from opspec.backends import locations, scripts
 from opspec.backends.export import Exported, export
 from opspec.backends.tt import boards, mock, wormhole
 from opspec.backends.tt.site import NO_PLUGIN, Site, site
@@ -13,6 +14,7 @@ from opspec.core.errors import Unavailable
 from opspec.core.observation import Observation, Obstacle
 from opspec.core.script import Script
 from opspec.core.stage import Stage
+from opspec.core.ttir import is_ttir
 from opspec.core.verdict import Verdict
 from opspec.inside import tt_module
 from opspec.trial.lab import Lab
@@ -23,9 +25,7 @@ def stand_in(lab: Lab, case: Case, where: Site, until: Stage | None = None) -> S
     mode = "compile-only" if until is Stage.COMPILE else where.mode
     if refusal := _too_few_chips(case, math.prod(case.mesh.values()), mode):
         return refusal
-    if boards.of(case).is_wormhole and where.is_here and not where.is_makers:
-        wormhole.fetch()
-    lab.warm(mock.opening(case, where.python))  # the plugin opens while the framework traces
+    _open_board(lab, case, where)
     modules, notes = [], []
     for inputs in case.calls or [case.inputs]:
         one = replace(case, inputs=inputs, calls=())
@@ -45,6 +45,22 @@ def stand_in(lab: Lab, case: Case, where: Site, until: Stage | None = None) -> S
     script.ran_on, script.aside = f"tt:{mode}", "; ".join(filter(None, dict.fromkeys(notes)))
     mock.finish(script, modules, run=mode == "mock")
     return script
+
+
+def warm(lab: Lab, case: Case) -> None:
+    """Starts the plugin and the framework side by side. If one is missing, the first trial says so."""
+    with contextlib.suppress(Unavailable):
+        if not is_ttir(case.mlir) and (where := site(lab, case)).mode != "card":
+            _open_board(lab, case, where)
+            if not case.mlir:
+                lab.warm(scripts.export_only(case))
+
+
+def _open_board(lab: Lab, case: Case, where: Site) -> None:
+    """In the background, while the framework traces."""
+    if boards.of(case).is_wormhole and where.is_here and not where.is_makers:
+        wormhole.fetch()
+    lab.warm(mock.opening(case, where.python))
 
 
 def _too_few_chips(case: Case, needed: int, mode: str) -> Observation | None:

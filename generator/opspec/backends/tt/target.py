@@ -36,6 +36,7 @@ class Tenstorrent(Target):
     boards = tuple(boards.BOARDS)
     ir_stages: ClassVar = {"ttir": "TTIR", "ttnn": "TTNN"}
     default_ir_stage = "ttir"
+    dump_cue = r"\bttcore\.|\bttir\.|\btt\.mark_argument|\bvhlo\.func_v1"
     log_cues = logs.CUES
 
     def install(self, folder: Path) -> None:
@@ -50,6 +51,9 @@ class Tenstorrent(Target):
             return None
         where = site(lab, case)
         return None if where.mode == "card" else cardless.stand_in(lab, case, where, until)
+
+    def warm(self, lab: Lab, script: Script) -> None:
+        cardless.warm(lab, script.case)
 
     def decompositions(self, case: Case) -> Hook[str] | None:
         return hook(torch_decompose.like_tt_xla) if self.uses_torch_compile(case) else None
