@@ -48,10 +48,15 @@ class Writer:
         self._folder, self._script = folder, script
 
     def write(self, closed: Any, arguments: Sequence[Atom]) -> Listing:
-        self.listing.results = [
-            atom.code for atom in self.inline(closed, arguments, Scope(self.listing.steps))
-        ]
-        return self.listing
+        listing = self.listing
+        for atom, aval in zip(
+            self.inline(closed, arguments, Scope(listing.steps)), closed.out_avals, strict=True
+        ):
+            if jax.dtypes.issubdtype(aval.dtype, jax.dtypes.prng_key):  # only its bits can be compared
+                listing.steps.append(Step(f"jax.random.key_data({atom.code})", [listing.new_value()]))
+                atom = self.atom(listing.count)
+            listing.results.append(atom.code)
+        return listing
 
     def add_input(self, name: str, aval: Any, value: Any = None, is_weight: bool = False) -> Atom:
         """Without a value, a script draws some."""

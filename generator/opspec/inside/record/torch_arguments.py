@@ -54,6 +54,8 @@ def _signatures(function: Any, name: str) -> list[list[_Parameter]]:
         if any(p.kind not in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY) for p in parameters):
             return []
         return [[_Parameter(p.name, p.default, p.kind is p.KEYWORD_ONLY) for p in parameters]]
+    if "strided" in name:  # their stride is that of the memory, and one number cannot stand for all
+        return []
     if name in _IRREGULAR or not (inspect.isbuiltin(function) or inspect.ismethoddescriptor(function)):
         return []
     # A method takes `self` first, wherever the function has it: x.where(c, y) is where(c, x, y).
