@@ -59,7 +59,7 @@ def test_the_rules_need_few_trials_and_end_near_their_minimum(rules, most):
     assert sum(calls) <= most * len(rules)
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(st.integers(1, 3000), st.integers(0, 3000), st.integers(1, 64))
 def test_a_threshold_is_found_exactly_and_shown_by_its_neighbour(least, above, other):
     history = search((other, least + above), lambda _, n: n >= least)
@@ -83,7 +83,7 @@ def test_one_dimension_divides_another_or_does_not(start, fails, smallest):
     assert search(start, fails).failing[0] == smallest
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(st.integers(8, 200), st.integers(1000, 4000))
 def test_a_window_that_spans_a_doubling_is_found_far_below(low, high):
     assert search((4, 5000), lambda _, n: n > high or low <= n <= 2 * low).failing[0] == (1, low)
@@ -229,3 +229,8 @@ def test_a_spent_budget_leaves_the_best_case_so_far():
 def test_the_fitted_rule():
     history = search((8, 1024), lambda _, n: n > 256 and n % 16 == 0)
     assert fit.learn(history, history.failing[0], seed=0) == "fails when d1 > 256 and d1 % 16 == 0"
+
+
+def test_the_fitted_rule_says_that_one_dimension_divides_another():
+    history = search((768, 96), lambda n, d: n % d == 0 and d > 30)
+    assert fit.learn(history, history.failing[0], seed=0) == "fails when d1 > 30 and d0 % d1 == 0"

@@ -155,7 +155,9 @@ class Variant:
         if step.kind is Kind.PRODUCT and dtype in ("float32", "complex64") and self.hardware.products:
             error = 2 * _ROUNDING[self.hardware.products]
         rounding = self._rounding_of_the_sum(step, dtype)
-        if step.kind is Kind.COMPOSITE:  # a norm's mean errs as one, which noise can show only by being larger
+        if (
+            step.kind is Kind.COMPOSITE
+        ):  # a norm's mean errs as one, which noise can show only by being larger
             return error + _inner_drift(step, dtype) + _bias(step.terms * rounding) / 2
         return error + min(_DRIFT * rounding * math.sqrt(step.terms - 1), _MOST_DRIFT)
 

@@ -101,6 +101,10 @@ def _half_of_tile(tile: int, upper: bool) -> Filter:
     return Filter(_PART_OF_TILE, lambda x: ((x - 1) % tile >= tile // 2) == upper, tile)
 
 
+def _last_tile_over_half_full(tile: int) -> Filter:
+    return Filter(_PART_OF_TILE, lambda x: x % tile > tile // 2, tile)
+
+
 def _whole_vectors_in_part_tile(vector: int, tile: int) -> Filter:
     return Filter(_PART_OF_TILE, lambda x: x % vector == 0 and x % tile != 0, vector, origin=0)
 
@@ -118,6 +122,7 @@ _FOR_ANY_LINE = [
     EVERY_VALUE,
     *itertools.starmap(_non_multiples, _NOT_MULTIPLE.items()),
     *itertools.starmap(_half_of_tile, itertools.product(_HALVED_TILES, (False, True))),
+    *map(_last_tile_over_half_full, _HALVED_TILES),
     *itertools.starmap(_whole_vectors_in_part_tile, _VECTOR_AND_TILE),
     Filter(_NO_POWER_OF_TWO, lambda x: not _is_power(x), period=3),
     Filter(_POWER_OF_TWO, _is_power, members=[1 << n for n in range(64)]),

@@ -9,8 +9,13 @@ from typing import NamedTuple
 from opspec.reduce.numbers.history import History, OutOfBudget
 from opspec.reduce.numbers.space import Knob, Point, Space, put
 
-_ROUNDS = 4
-_DRAWS = 12
+# The rule is fitted anew before each round of drawn cases. With the neighbours, that is about 60 trials.
+_ROUNDS, _DRAWS = 4, 12
+_MOST_CLAUSES = 4  # a longer rule describes the trials, not the bug
+_MOST_FACTORS = 4  # of a product: the rank of an image batch
+_MODULI = (2, 3, 4, 8, 16, 32, 64, 128)  # vector widths and tiles
+# Distances from the result that are tried: enough to tell those moduli apart, or that a knob is idle.
+_STEPS, _IDLE_STEPS = (-2, -1, 1, 2, 3, 4, 8, 16, 32, 64, 128), (1, 2)
 
 
 class Clause(NamedTuple):
@@ -19,7 +24,8 @@ class Clause(NamedTuple):
 
 
 def learn(history: History, best: Point, seed: int) -> str | None:
-    from opspec.reduce.numbers import strategy
+    """Spends trials around the best case. Gives a sentence such as "fails when n > 256 and n % 16 == 0"."""
+    from opspec.reduce.numbers import strategy  # Hypothesis takes a tenth of a second to import
 
     space, start = history.space, history.failing[-1]
     with contextlib.suppress(OutOfBudget):
@@ -43,13 +49,14 @@ def _neighbours(history: History, best: Point, start: Point) -> Iterator[Point]:
     for knob in space.knobs:
         value = best[knob[0]]
         needed = space.lowest(best, [knob]) != best
-        steps = (-2, -1, 1, 2, 3, 4, 8, 16, 32, 64, 128, value, 3 * value) if needed else (1, 2)
+        steps = (*_STEPS, value, 3 * value) if needed else _IDLE_STEPS
         for other in dict.fromkeys([*(value + step for step in steps), start[knob[0]]]):
             if other > 0 and space.is_valid(point := put(best, {knob: other})):
                 yield point
 
 
 def _fit(history: History) -> list[Clause] | None:
+    """Adds the clause that rules out the most passes, until none is left."""
     failing = history.failing
     passing = [
         point for point in history.replies if not history.has_failed(point) and history.is_settled(point)
@@ -64,13 +71,13 @@ def _fit(history: History) -> list[Clause] | None:
             return None
         chosen.append(best)
         passing = [point for point in passing if best.holds(point)]
-    return sorted(chosen, key=clauses.index) if len(chosen) <= 4 else None
+    return sorted(chosen, key=clauses.index) if len(chosen) <= _MOST_CLAUSES else None
 
 
 def _clauses(history: History, failing: list[Point]) -> Iterator[Clause]:
     """Those that hold for every failing case, the simplest first."""
     space = history.space
-    for count in range(1, min(len(space.knobs), 4) + 1):
+    for count in range(1, min(len(space.knobs), _MOST_FACTORS) + 1):
         for knobs in itertools.combinations(space.knobs, count):
             yield from _on_product(" * ".join(map(space.name, knobs)), knobs, failing)
     for a, b in itertools.permutations(space.knobs, 2):
@@ -80,6 +87,12 @@ def _clauses(history: History, failing: list[Point]) -> Iterator[Clause]:
 def _comparisons(space: Space, a: Knob, b: Knob) -> Iterator[Clause]:
     yield Clause(f"{space.name(a)} == {space.name(b)}", lambda point: point[a[0]] == point[b[0]])
     yield Clause(f"{space.name(a)} > {space.name(b)}", lambda point: point[a[0]] > point[b[0]])
+
+    def divides(point: Point) -> bool:
+        return point[b[0]] > 0 and point[a[0]] % point[b[0]] == 0
+
+    yield Clause(f"{space.name(a)} % {space.name(b)} == 0", divides)
+    yield Clause(f"{space.name(a)} % {space.name(b)} != 0", lambda point: not divides(point))
 
 
 def _on_product(name: str, knobs: tuple[Knob, ...], failing: list[Point]) -> Iterator[Clause]:
@@ -101,7 +114,7 @@ def _on_product(name: str, knobs: tuple[Knob, ...], failing: list[Point]) -> Ite
         return
     if common > 1:
         yield clause(f"% {common} == 0", lambda v: v % common == 0)
-    for m in (2, 3, 4, 8, 16, 32, 64, 128):
+    for m in _MODULI:
         if all(value % m for value in values):
             yield clause(f"% {m} != 0", lambda v, m=m: v % m != 0)  # type: ignore[misc]
     if (period := math.gcd(*(value - low for value in values))) > max(common, 2):
