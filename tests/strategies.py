@@ -25,6 +25,7 @@ _NASTY = [
     "a",
 ]
 text = st.lists(st.sampled_from(_NASTY) | st.characters(codec="utf-8"), max_size=8).map("".join)
+settings_text = text.map(lambda value: value.replace("\0", ""))  # no program takes a NUL
 names = st.from_regex(r"[A-Z]{1,4}_[A-Z]", fullmatch=True)
 _values = st.sampled_from(
     [
@@ -37,6 +38,9 @@ _values = st.sampled_from(
 _input = st.fixed_dictionaries(
     {"shape": st.lists(st.integers(0, 5000), max_size=5)},
     optional={"dtype": st.sampled_from(list(DTYPES)), "values": _values},
+)
+_scalar = st.fixed_dictionaries(
+    {"shape": st.just([]), "scalar": st.booleans() | st.integers(-9, 9) | st.floats(allow_nan=False)}
 )
 
 
@@ -54,7 +58,7 @@ def spec_data(draw):
         "tt",
         "iree",
         "torq",
-        {"command": ["opt", "x" + draw(text).replace("\0", ""), "{mlir}"]},
+        {"command": ["opt", "x" + draw(settings_text), "{mlir}"]},
     ]
     optional = {
         "description": text,
@@ -66,15 +70,15 @@ def spec_data(draw):
         "compile": st.fixed_dictionaries(
             {},
             optional={
-                "env": st.dictionaries(names, text),
-                "options": st.dictionaries(names, text | st.integers(0, 9)),
+                "env": st.dictionaries(names, settings_text),
+                "options": st.dictionaries(names, settings_text | st.integers(0, 9)),
             },
         ),
     }
     fixed = {
         "framework": st.just(framework),
         "op": st.just(op),
-        "inputs": st.fixed_dictionaries({"x": _input}),
+        "inputs": st.fixed_dictionaries({"x": _input}, optional={"k": _scalar}),
         "target": st.sampled_from(targets + ["inductor"] * (framework == "torch")),
     }
     return draw(st.fixed_dictionaries(fixed, optional=optional))

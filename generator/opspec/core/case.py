@@ -3,55 +3,19 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from opspec.core import code, imports
-from opspec.core.dtypes import DTYPES, is_float, is_inexact
-from opspec.core.names import unused, variable_for
+from opspec.core.dtypes import DTYPES, is_float
+from opspec.core.inputs import Input as Input
+from opspec.core.inputs import Partition as Partition
+from opspec.core.inputs import inputs_of, passed_dims, share_tensors
 from opspec.core.origin import Origin
 from opspec.core.spec import CODE_KEYS, MISSING, Spec, command_words
 
-Partition = list[str | list[str] | None]
-_VALUE_DEFAULTS = {
-    "normal": {"mean": 0, "std": 1},
-    "uniform": {"low": 0, "high": 1},
-    "integers": {"low": 0, "high": 8},
-}
-_SCALAR_DTYPES = {bool: "bool", int: "int32", float: "float32"}
 _LONGEST_WAIT = 7 * 24 * 3600  # seconds; three times this still fits the system's timers
-
-
-@dataclass(frozen=True)
-class Input:
-    name: str
-    shape: tuple[int, ...]
-    dtype: str
-    fill: str  # normal, uniform, integers, constant, literal, file, or scalar for a Python number
-    values: Any  # the arguments of the fill, or the number
-    layout: str | list[int]
-    sharding: Partition | None
-    variable: str = ""  # what holds it in a script: its name, unless the script needs that for itself
-    is_dim: bool = False  # a dim that `calls` sets and the code reads, so it is passed like a scalar
-
-    @property
-    def is_scalar(self) -> bool:
-        return self.fill == "scalar"
-
-    @property
-    def size(self) -> int:
-        return math.prod(self.shape)
-
-    @property
-    def order(self) -> list[int] | None:
-        """The dimensions from outermost to innermost in memory, unless row-major."""
-        axes = list(range(len(self.shape)))
-        if self.layout == "transposed":
-            return [*axes[:-2], axes[-1], axes[-2]]
-        if self.layout == "channels_last":
-            return [0, *axes[2:], 1]
-        return self.layout if isinstance(self.layout, list) and self.layout != axes else None
 
 
 @dataclass(frozen=True)
@@ -156,7 +120,7 @@ def bind(spec: Spec) -> Case:
         raise spec.error(("inputs", name), f"{MISSING!r} marks a shape that is not known; {cure}")
     data, dims = spec.data, spec.dims
     op, compile_, target = data["op"], data.get("compile", {}), data.get("target", "xla")
-    passed = _passed_dims(spec)
+    passed = passed_dims(spec)
     fixed = {name: value for name, value in dims.items() if name not in passed}
     constructor, call, reference = (
         code.substitute(text, dims if key[-1] == "constructor" else fixed)
@@ -166,8 +130,8 @@ def bind(spec: Spec) -> Case:
     )
     statements = _imports(spec, [text for text in (constructor, call, reference) if text])
     imported = {name for statement in statements for name in imports.bound_by(statement)}
-    inputs = _inputs(spec, {}, passed, imported)
-    calls = _share_tensors(inputs, [_inputs(spec, one, passed, imported) for one in data.get("calls", ())])
+    inputs = inputs_of(spec, {}, passed, imported)
+    calls = share_tensors(inputs, [inputs_of(spec, one, passed, imported) for one in data.get("calls", ())])
     dtypes = [data.get("dtype", ""), *(item.dtype for item in inputs if not item.is_scalar)]
     floats = [dtype for dtype in dtypes if is_float(dtype)]
     expect, mlir = data.get("expect", {}), op.get("mlir")
@@ -207,59 +171,6 @@ def bind(spec: Spec) -> Case:
         seed=data.get("seed", 0),
         folder=spec.folder,
     )
-
-
-def _passed_dims(spec: Spec) -> list[str]:
-    """The dims that cannot be written into the code, since a call sets them."""
-    varying = {name for one in spec.data.get("calls", ()) for name in one if name in spec.dims}
-    texts = [text for text in (spec.get("op", "call"), spec.get("reference")) if text and varying]
-    return sorted(varying & {name.id for text in texts for name in code.free_names(text)})
-
-
-def _inputs(
-    spec: Spec, settings: Mapping[str, Any], passed: list[str], imported: set[str]
-) -> tuple[Input, ...]:
-    """Of one call, which sets these scalars and dims."""
-    entries, default = spec.data.get("inputs", {}), spec.data.get("dtype", "float32")
-    dims = {name: settings.get(name, value) for name, value in spec.dims.items()}
-    items = [
-        _scalar(name, settings.get(name, entry["scalar"]))
-        if "scalar" in entry
-        else _tensor(name, entry, default, dims)
-        for name, entry in entries.items()
-    ]
-    items += [replace(_scalar(name, dims[name]), is_dim=True) for name in passed]
-    return tuple(replace(item, variable=variable_for(item.name, entries, imported)) for item in items)
-
-
-def _share_tensors(own: tuple[Input, ...], calls: list[tuple[Input, ...]]) -> tuple[tuple[Input, ...], ...]:
-    """Calls in which an input has the same shape get the same tensor, as they would a cache."""
-    known = {(item.name, item.shape, repr(item.values)): item for item in own}
-    taken = {item.variable for item in own}
-
-    def shared(item: Input, number: int) -> Input:
-        if (key := (item.name, item.shape, repr(item.values))) not in known:
-            known[key] = replace(item, variable=unused(f"{item.variable}_{number}", taken))
-            taken.add(known[key].variable)
-        return known[key]
-
-    return tuple(tuple(shared(item, n) for item in call) for n, call in enumerate(calls, 1))
-
-
-def _scalar(name: str, value: float) -> Input:
-    return Input(name, (), _SCALAR_DTYPES[type(value)], "scalar", value, "contiguous", None)
-
-
-def _tensor(name: str, entry: Mapping[str, Any], default: str, dims: Mapping[str, int]) -> Input:
-    dtype = entry.get("dtype", default)
-    shape = tuple(code.evaluate(dim, dims) for dim in entry["shape"])
-    usual = {"normal": {}} if is_inexact(dtype) else {"integers": {"high": 2} if dtype == "bool" else {}}
-    ((fill, values),) = entry.get("values", usual).items()
-    if fill in _VALUE_DEFAULTS:
-        values = _VALUE_DEFAULTS[fill] | values
-    if fill == "integers":
-        values = {end: code.evaluate(bound, dims) for end, bound in values.items()}
-    return Input(name, shape, dtype, fill, values, entry.get("layout", "contiguous"), entry.get("sharding"))
 
 
 def _imports(spec: Spec, texts: list[str]) -> tuple[str, ...]:

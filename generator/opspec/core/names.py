@@ -7,7 +7,7 @@ from opspec.core import code, imports
 # What scripts define or import at their top level. tests/backends/test_scripts.py finds a missing one.
 SCRIPT_NAMES = {
     *imports.ALIASES["torch"], *imports.ALIASES["jax"],
-    "number", "refusal", "ordinary", "require", "Number", "op_tracer", "export",
+    "_", "number", "refusal", "ordinary", "require", "Number", "op_tracer", "export",
     "op", "forward", "reference", "build", "stateless", "with_gradients", "reference_gradients", "graphdef",
     "nnx_state", "linen", "rng", "stored", "calls", "copies", "original", "inputs", "result", "expected",
     "actual", "outcome", "numbers", "check", "compare", "tensors", "error", "raised",

@@ -73,7 +73,6 @@ class Script:
     ran_on: str = ""
     device: Device | None = None
     fragile: bool = False  # whether an exception in the target can leave bad state behind
-    private_tmp: bool = False
     tools: tuple[str, ...] = ()  # the programs that it runs
     hooks: Hooks = field(default_factory=Hooks)  # for its trials in a worker
     preload: list[str] = field(default_factory=list)  # what its imports load only later, and slowly

@@ -28,7 +28,8 @@ _KINDS = {
     "|".join(_ROUNDED): Kind.ROUNDED,
     r"convert_element_type": Kind.CAST,
     r"arg(max|min)|(approx_)?top_k|sort": Kind.SELECTION,
-    r"div|r?sqrt|cbrt|exp2?|expm1|log|log1p|(integer_)?pow|square|a?(sin|cos|tan)h?|atan2|erfc?": Kind.FUNCTION,
+    r"div|r?sqrt|cbrt|exp2?|expm1|log|log1p|(integer_)?pow|square"
+    r"|a?(sin|cos|tan)h?|atan2|erfc?": Kind.FUNCTION,
     r"reduce_sum|cumsum|reduce_window_sum": Kind.SUM,
     r"dot_general|conv_general_dilated": Kind.PRODUCT,
     r"logistic|lgamma|digamma": Kind.ACTIVATION,

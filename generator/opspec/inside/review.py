@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from .suspect import Suspect
+from .suspect import Suspect, differs
 from .variant import Hardware, Kind, Step, Variant
 
 Array = Any
@@ -90,29 +90,29 @@ class _Review:
 
     def _suspects(self) -> tuple[list[Suspect], str | None]:
         """Goes through the script's own comparison, up to its first complaint that is not about values."""
-        variables, suspects = self._variables, []
+        variables, suspects, complaint = self._variables, [], None
 
         def note(name: str, got: Array, want: Array, eps: float) -> None:
-            if np.array_equal(got, want) and self._limit != "given":
-                return
             rtol = max(self._rtol, eps) if self._limit == "rounding" else 0
-            sizes = np.abs(want[np.isfinite(want) & (want != 0)].astype(complex))
-            if "ordinary" in variables:
-                sizes = sizes[variables["ordinary"](sizes)]
-            suspect = Suspect(name, got, want, rtol, float(np.median(sizes)) if sizes.size else 0)
-            if self._limit == "given" and not suspect.unexplained:
-                check(name, got, want, eps)  # only the sign of a zero can differ
-            found.append(suspect)
+            if not np.array_equal(got, want) and differs(got, want, rtol).any():
+                suspects.append(Suspect(name, got, want, rtol, self._typical(want)))
+            elif self._limit == "given":
+                check(name, got, want, eps)  # the sign of a zero may still differ
 
-        found: list[Suspect] = []
-        check, variables["check"], complaint = variables["check"], note, None
+        check, variables["check"] = variables["check"], note
         try:
             variables["compare"](variables["actual"], variables["expected"])
         except AssertionError as error:
             complaint = str(error)
         variables["check"] = check
-        suspects += [suspect for suspect in found if suspect.complaint(self._check)]
-        return suspects, complaint
+        return [suspect for suspect in suspects if suspect.complaint(self._check)], complaint
+
+    def _typical(self, want: Array) -> float:
+        if want.dtype.kind not in "fc":
+            return 0
+        is_ordinary = self._variables.get("ordinary", np.isfinite)
+        sizes = np.abs(want[is_ordinary(want) & (want != 0)])
+        return float(np.median(sizes)) if sizes.size else 0
 
     def _explain(self, suspects: list[Suspect]) -> list[Suspect] | str:
         """Those that stay wrong, or why none can be judged."""

@@ -26,10 +26,12 @@ class Suspect:
         self._start(got, want)
 
     def _start(self, got: Array, want: Array) -> None:
-        self.got, self.want = np.array(got), np.array(want)  # `got` takes on what is explained
+        self.got, self.want = np.asarray(got, order="C"), np.asarray(want, order="C")
         self.is_exact = got.dtype.kind in "biu" and want.dtype.kind in "biu"
         self.forgave_gross = False
-        self._open = np.flatnonzero(~_same(got, want))  # the elements that are not yet explained
+        self._open = np.flatnonzero(differs(got, want, self._rtol))  # the elements not yet explained
+        sizes = (np.abs(a.ravel()[self._open].astype(complex)).max(initial=0) for a in (got, want))
+        self._is_too_large_for_floats = self.is_exact and max(sizes) >= 2**53
         self._low = self._high = self._parts(want)
         self._reach = np.zeros(self._low.shape)
         self._settle()
@@ -76,18 +78,18 @@ class Suspect:
         distance = np.abs(got - self._parts(self.want))
         gross = ~(distance <= (0 if self.is_exact else _GROSS * np.maximum(size, self._typical) + _FLUSHED))
         self.forgave_gross |= bool(gross[explained].any())
-        self._explained = np.ones(self.want.size, bool)
         self._open, self._reach = self._open[~explained], self._reach[~explained]
         self._low, self._high = self._low[~explained], self._high[~explained]
-        self._explained[self._open] = False
 
     def complaint(self, check: Callable[[str, Array, Array], None] | None) -> str | None:
-        """What is still wrong: any element, or else what `check` says once the explained ones are put right."""
+        """What is still wrong: any element, or what `check` says once the explained ones are put right."""
         if not self.unexplained:
             return None
         if check and not (self.freedom and self.is_exact):
             try:
-                forgiven = np.where(self._explained.reshape(self.want.shape), self.want, self.got)
+                forgiven = self.want.astype(np.result_type(self.got, self.want)).ravel()
+                forgiven[self._open] = self.got.ravel()[self._open]
+                forgiven = forgiven.reshape(self.want.shape)
                 return check(self.name, forgiven, self.want)
             except AssertionError as error:
                 return str(error)
@@ -105,11 +107,18 @@ class Suspect:
     def _parts(self, array: Array) -> Array:
         """The open elements as real numbers, one row each."""
         values = array.ravel()[self._open]
-        if self.is_exact:  # as distances from the reference, since a float cannot hold a large integer
+        if self._is_too_large_for_floats:  # then as distances from the reference
             values = values.astype(object) - self.want.ravel()[self._open].astype(object)
         if np.iscomplexobj(self.got) or np.iscomplexobj(self.want):
             return np.stack([values.real, values.imag], -1).astype(float)
         return values.astype(float)[:, None]
+
+
+def differs(got: Array, want: Array, rtol: float) -> Array:
+    """Where, by more than this share of the value itself. Integers must be equal."""
+    if got.dtype.kind in "biu" and want.dtype.kind in "biu":
+        return got != want
+    return ~np.isclose(got, want, rtol, 0, equal_nan=True)
 
 
 def _same(a: Array, b: Array) -> Array:

@@ -28,14 +28,17 @@ _KINDS = {
     r"to_copy|copy": Kind.CAST,
     r"arg(max|min)|max|min|topk|sort|kthvalue|(nan)?median|mode|cum(max|min)"
     r"|max_pool\dd_with_indices|adaptive_max_pool\dd": Kind.SELECTION,
-    r"div|reciprocal|r?sqrt|exp2?|expm1|log(2|10|1p)?|pow|a?(sin|cos|tan)h?|erf|(safe_)?softmax": Kind.FUNCTION,
+    r"div|reciprocal|r?sqrt|exp2?|expm1|log(2|10|1p)?|pow"
+    r"|a?(sin|cos|tan)h?|erf|(safe_)?softmax": Kind.FUNCTION,
     r"(nan)?sum|mean|cumsum|trace|(adaptive_)?avg_pool\dd": Kind.SUM,
     r"(add)?b?mm|baddbmm|(add)?mv|v?dot|convolution(_backward)?": Kind.PRODUCT,
-    r"clone|cat|stack|index(_select|_fill|_copy|_put)?|unsafe_(view|index)|gather|take|(\w+_)?scatter|flip|roll"
-    r"|repeat\w*|\w+_pad(_nd|\dd)|tri[lu]|embedding|masked_(fill|select)|where|\w*nearest(_exact)?\dd|im2col"
+    r"clone|cat|stack|index(_select|_fill|_copy|_put)?|unsafe_(view|index)|gather|take|(\w+_)?scatter"
+    r"|flip|roll|repeat\w*|\w+_pad(_nd|\dd)|tri[lu]|embedding|masked_(fill|select)|where"
+    r"|\w*nearest(_exact)?\dd|im2col"
     r"|pixel_(un)?shuffle|\w+_copy|diag_embed|fill|zero|(new_)?(zeros|ones|full)(_like)?|scalar_tensor|eye"
-    r"|a(max|min|minmax)|f?(max|min)(imum)?|clamp(_max|_min)?|relu|hardtanh|threshold(_backward)?|abs|neg|sign"
-    r"|sgn|copysign|floor|ceil|round|trunc|frac|nan_to_num|unique\w*|(select|slice)_backward|set|resize": None,
+    r"|a(max|min|minmax)|f?(max|min)(imum)?|clamp(_max|_min)?|relu|hardtanh|threshold(_backward)?|abs|neg"
+    r"|sign|sgn|copysign|floor|ceil|round|trunc|frac|nan_to_num"
+    r"|unique\w*|(select|slice)_backward|set|resize": None,
 }
 
 
@@ -72,8 +75,7 @@ class _Varied(TorchDispatchMode):  # type: ignore[misc]
         if kind is None or not (self._variant.direction or call.has_choices(kind)):
             return op(*call.args, **call.kwargs)
         operands = call.operands(kind)
-        writes = op._schema.is_mutable or "batch_norm" in call.name
-        before = [array(t).copy() if writes else array(t) for t in operands]
+        before = [array(t).copy() if call.writes else array(t) for t in operands]
         returned = op(*call.args, **call.kwargs)
         outputs = call.outputs(returned, call.args)
         if outputs and all(t.numel() or call.name in _SIGNS or "norm" in call.name for t in outputs):
@@ -89,6 +91,7 @@ class _Call:
     def __init__(self, op: Any, args: Any, kwargs: dict[str, Any]) -> None:
         self.op, self.args, self.kwargs = op, list(args), kwargs
         self.name: str = op.overloadpacket.__name__.strip("_")
+        self.writes = op._schema.is_mutable or "batch_norm" in self.name
         parameters = op._schema.arguments
         given = dict(zip((p.name for p in parameters), args, strict=False)) | kwargs
         self.named = {p.name: p.default_value for p in parameters} | given
@@ -140,7 +143,7 @@ class _Call:
             leaves, tree = tree_flatten([self.args, self.kwargs])
             places = [n for n, leaf in enumerate(leaves) if any(leaf is t for t in operands)]
             for n, value in zip(places, values, strict=True):
-                leaves[n] = torch.tensor(value)
+                leaves[n] = torch.from_numpy(np.array(value) if self.writes else np.asarray(value))
             args, kwargs = tree_unflatten(leaves, tree)
             try:
                 return [array(t) for t in self.outputs(self.op(*args, **kwargs), args)]
@@ -156,6 +159,8 @@ class _Call:
             again,
             terms=max(self._terms(kind, operands, outputs[0]), 1),
             exactly=_ROUNDED[self.name] if kind is Kind.ROUNDED else None,
+            holds_products=bool(re.search(r"attention|rnn|lstm|gru|dist|linear", self.name)),
+            cancellation=self._cancellation(results),
             choice=choice,
             signs=_SIGNS.get(self.name),
         )
@@ -176,6 +181,16 @@ class _Call:
             return int(math.prod(self.named["kernel_size"]))
         reduced = operands[0].numel() // max(output.numel(), 1)
         return int(max(reduced, *operands[0].shape) if kind is Kind.COMPOSITE else reduced)
+
+    def _cancellation(self, results: list[Array]) -> Array:
+        """A norm's second and third results are the mean and 1 / std of each row, channel or group."""
+        is_norm = re.fullmatch(r"native_(layer|batch|group)_norm(_legit)?", self.name)
+        if not (is_norm and results[1].size and results[0].size):
+            return None
+        ratio, shape = (results[1] * results[2]) ** 2, results[0].shape
+        if "batch" in self.name:
+            return ratio.reshape(-1, *[1] * (len(shape) - 2))
+        return ratio.repeat(results[0].size // ratio.size).reshape(shape)
 
     def _choice(self, outputs: list[Any]) -> Choice | None:
         operand, named = self.args[0], self.named

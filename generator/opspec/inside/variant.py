@@ -30,7 +30,9 @@ _ERROR_OF_A_STEP, _ERROR_OF_A_HALF_STEP = 8, 2
 _DRIFT = 0.3  # n terms added one by one are off by this times sqrt(n) roundings, on average
 _MOST_DRIFT = 0.15  # a sum that is further off is of no use, in whatever order it was added
 _MOST_INNER_DRIFT = 0.01  # for the sum inside a softmax or a norm; more would hide a wrong one
-_MOST_BIAS = 0.3
+_MOST_BIAS = 0.3  # a sum of equal terms stops growing before it gets further off
+_NO_BIAS = 1e-5  # far below any tolerance
+_MOST_CANCELLED = 0.025  # a norm that loses more than a tenth, with the margin, is wrong for its users
 
 
 class Kind(Enum):
@@ -57,6 +59,8 @@ class Step:
     again: Callable[[list[Array]], list[Array]]  # runs it on other operands
     terms: int = 1  # how many numbers add up to one result
     exactly: Callable[..., Array] | None = None  # NumPy's function for a ROUNDED step
+    holds_products: bool = False  # for a composite, such as attention
+    cancellation: Array = None  # for a norm, mean² / variance: a variance taken in one pass loses that much
     choice: freedoms.Choice | None = None
     signs: freedoms.Signs | None = None
 
@@ -126,7 +130,7 @@ class Variant:
             value = array.dtype.type(np.nan if self.direction > 0 else 0)
         return np.where(where, value, array)
 
-    def _moved(self, array: Array, dtype: str, share: float, size: Array = None) -> Array:
+    def _moved(self, array: Array, dtype: str, share: Array, size: Array = None) -> Array:
         """Off by up to this share of `size`, which by default is its own."""
         if dtype not in _ROUNDING:
             return array
@@ -140,26 +144,34 @@ class Variant:
         return np.where(np.isfinite(array), moved, array)
 
     def _with_noise(self, step: Step) -> list[Array]:
-        results = step.results
+        results, operands = step.results, list(step.operands)
         if step.kind in (Kind.SUM, Kind.PRODUCT, Kind.ACTIVATION, Kind.COMPOSITE):
-            operands = zip(step.operands, step.operand_dtypes, strict=True)
-            results = step.again(
-                [self._moved(a, dtype, self._operand_error(step, dtype)) for a, dtype in operands]
-            )
-        return [self._rounded(step, *pair) for pair in zip(results, step.result_dtypes, strict=True)]
+            by_size = sorted(range(len(operands)), key=lambda n: operands[n].size)
+            # One factor can carry the noise of both, which spares a pass over a model's weights.
+            spares_one = step.kind is Kind.PRODUCT and len(operands) > 1
+            for n in by_size[:-1] if spares_one else by_size:
+                dtype = step.operand_dtypes[n]
+                error = self._operand_error(step, dtype) * (math.sqrt(2) if spares_one else 1)
+                operands[n] = self._moved(operands[n], dtype, error)
+            results = step.again(operands)
+        results = [self._rounded(step, *pair) for pair in zip(results, step.result_dtypes, strict=True)]
+        if step.cancellation is not None and (dtype := step.result_dtypes[0]) in _ROUNDING:
+            share = np.minimum(_ERROR_OF_A_STEP * _ROUNDING[dtype] * step.cancellation, _MOST_CANCELLED)
+            results[0] = self._moved(results[0], dtype, np.nan_to_num(share))
+        return results
 
     def _operand_error(self, step: Step, dtype: str) -> float:
         if dtype not in _ROUNDING:
             return 0
         error = _ROUNDING[dtype] * (1 if dtype in _HALVES else _ERROR_OF_A_STEP)
-        if step.kind is Kind.PRODUCT and dtype in ("float32", "complex64") and self.hardware.products:
+        multiplies = step.kind is Kind.PRODUCT or step.holds_products
+        if multiplies and dtype in ("float32", "complex64") and self.hardware.products:
             error = 2 * _ROUNDING[self.hardware.products]
         rounding = self._rounding_of_the_sum(step, dtype)
-        if (
-            step.kind is Kind.COMPOSITE
-        ):  # a norm's mean errs as one, which noise can show only by being larger
-            return error + _inner_drift(step, dtype) + _bias(step.terms * rounding) / 2
-        return error + min(_DRIFT * rounding * math.sqrt(step.terms - 1), _MOST_DRIFT)
+        if step.kind is not Kind.COMPOSITE:
+            return error + min(_DRIFT * rounding * math.sqrt(step.terms - 1), _MOST_DRIFT)
+        # A norm's mean is off for all elements alike, which noise can cover only by being larger.
+        return error + _inner_drift(step, dtype) + _bias(step.terms * rounding) / 2
 
     def _rounding_of_the_sum(self, step: Step, dtype: str) -> float:
         narrow = step.kind is Kind.SUM or (step.kind is Kind.PRODUCT and self.hardware.narrow_products)
@@ -198,6 +210,8 @@ class Variant:
             one_sign = np.True_
         elif step.kind in (Kind.SUM, Kind.PRODUCT) and dtype in _ROUNDING:
             roundings = step.terms * self._rounding_of_the_sum(step, dtype)
+            if _bias(roundings) < _NO_BIAS:
+                return step.results
             one_sign = np.abs(total) > np.abs(step.again([np.abs(a) for a in step.operands])[0]) / 2
         else:
             return step.results

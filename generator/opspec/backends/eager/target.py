@@ -6,7 +6,10 @@ from opspec.backends.frameworks import Framework, Jax, Torch, releases
 from opspec.backends.frameworks.torch_devices import use_torch_device
 from opspec.backends.target import Problem, Target
 from opspec.core.case import Case
+from opspec.core.failure import Failure, Kind
+from opspec.core.observation import Obstacle
 from opspec.core.stage import Stage
+from opspec.core.verdict import Verdict
 
 
 class Eager(Target):
@@ -27,6 +30,7 @@ class Eager(Target):
         case, script = framework.case, framework.script
         platform = (case.device or "cpu").lower()
         script.ran_on = f"eager:{platform}"
+        script.excuses.append(_exited)
         if isinstance(framework, Jax):
             framework.use_platform(platform)
         framework.build()
@@ -38,3 +42,9 @@ class Eager(Target):
             framework.run_eagerly(platform)
         if self.compares(case):
             framework.compare()
+
+
+def _exited(failure: Failure) -> Obstacle | None:
+    """No compiler runs here, so an exit status without an exception is the op's own."""
+    is_exit = failure.kind is Kind.DIAGNOSTIC and failure.signature.startswith("exit status")
+    return Obstacle(Verdict.INCONCLUSIVE, "the op's code ended the process") if is_exit else None

@@ -141,7 +141,7 @@ class Framework(ABC):
             "limit": checks.limit_of(case, precision),
             "rtol": checks.rtol_of(case, precision),
             "hardware": {"products": precision.products, "narrow_products": precision.narrow_products},
-            "adds_up": checks.adds_up(case) if case.mlir and not case.reference else None,
+            "adds_up": checks.adds_up(case) if case.mlir else None,
         }
 
     def _comparison(self) -> list[str]:
@@ -161,10 +161,12 @@ class Framework(ABC):
                 f"eps = {self.eps}",
                 "check(name, numbers(got), numbers(want), eps)",
             ]
-        same_names = 'assert list(actual) == list(expected), f"number of results: {list(actual)}, expected {list(expected)}"'
+        said = "number of results: {list(actual)}, expected {list(expected)}"
+        same_names = f'assert list(actual) == list(expected), f"{said}"'
         return [same_names, "for name, want in expected.items():", *indented(*each)]
 
     def before_check(self) -> list[str]:
+        """Lines that prepare `got` and `want` for the check of their values."""
         return []
 
     def _require_an_error(self) -> None:

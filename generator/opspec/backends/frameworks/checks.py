@@ -29,8 +29,8 @@ ORDINARY = '''
 '''
 _REQUIRE = """
     def require(good, name, got, want):
-        count = f"{(~good).sum()} of {good.size}"
-        assert good.all(), f"Mismatched elements in {name}: {count}, such as {got[~good][:3]} for {want[~good][:3]}"
+        count, some = f"{(~good).sum()} of {good.size}", f"{got[~good][:3]} for {want[~good][:3]}"
+        assert good.all(), f"Mismatched elements in {name}: {count}, such as {some}"
 """
 _SAME_NANS = 'assert (np.isnan(got) == np.isnan(want)).all(), f"NaN in other places of {name}"'
 _EQUAL_INTEGERS = [
@@ -95,7 +95,7 @@ def adds_up(case: Case) -> bool:
 
 
 def check_functions(case: Case, precision: Precision) -> list[str]:
-    """The last is `check(name, got, want, eps)`, for two arrays; `eps` is the rounding step of their dtype."""
+    """The last is `check(name, got, want, eps)`, for arrays whose dtype rounds by `eps`."""
     limit = limit_of(case, precision)
     if limit == "rounding":
         helpers, body = [ORDINARY, _REQUIRE], _within_rounding(rtol_of(case, precision))
@@ -133,7 +133,7 @@ def _correlated_and_near(pcc: float) -> list[str]:
         "spread = want[kept].std() if kept.any() else 0",
         "require(np.isclose(got, want, 0.25, 0.75 * spread, equal_nan=True), name, got, want)",
         "error, size = np.linalg.norm(got[kept] - want[kept]), np.linalg.norm(want[kept])",
-        'assert error <= 0.2 * size, f"Mismatched elements in {name}: off by {error:.3g} in a norm of {size:.3g}"',
+        'assert error <= 0.2 * size, f"Mismatched elements in {name}: off by {error:.3g} of {size:.3g}"',
         "if spread:",
         *(f"    {line}" for line in _pcc("kept", pcc)),
     ]

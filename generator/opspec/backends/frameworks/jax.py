@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 
+from opspec.backends.frameworks import jax_inputs
 from opspec.backends.frameworks.base import (
     Form,
     Framework,
@@ -12,8 +13,6 @@ from opspec.backends.frameworks.base import (
     device_named,
     indented,
     listed,
-    scaled,
-    slices,
 )
 from opspec.core.case import Input, Partition
 from opspec.core.dtypes import is_float
@@ -28,7 +27,8 @@ _GRADIENTS = """
             # Uneven weights: under a plain sum the gradient of a softmax or a norm is zero.
             return sum((a.real.ravel() * jnp.cos(jnp.arange(a.size))).sum() for a in outputs), result
 
-        gradients, result = jax.grad(loss, range(len(inputs){but_dims}), has_aux=True, allow_int=True)(*inputs)
+        sources = range(len(inputs){but_dims})
+        gradients, result = jax.grad(loss, sources, has_aux=True, allow_int=True)(*inputs)
         return result, [g for g in jax.tree.leaves(gradients) if g.dtype != jax.dtypes.float0]
 """
 _STATELESS = '''
@@ -59,7 +59,7 @@ class Jax(Framework):
             self.script.add(*self.mesh_lines('jax.devices("cpu")'))
         if case.call and not case.constructor:
             self.script.add(function("op", case.names, case.call))
-        self.make_inputs(form)
+        self.script.add(*jax_inputs.lines(self.script, self.all_inputs, form))
         if case.constructor:
             self._module(form)
         if case.grad:
@@ -72,11 +72,6 @@ class Jax(Framework):
             self.script.env["JAX_ENABLE_X64"] = "1"
         if case.mesh:
             self.script.env["JAX_NUM_CPU_DEVICES"] = str(math.prod(case.mesh.values()))
-
-    def make_inputs(self, form: Form) -> None:
-        lines = [f"{item.variable} = {self._input(item, form)}" for item in self.all_inputs]
-        seeded = any("rng." in line for line in lines)
-        self.script.add(f"rng = np.random.default_rng({self.case.seed})" if seeded else "", *lines)
 
     def _module(self, form: Form) -> None:
         case = self.case
@@ -96,9 +91,8 @@ class Jax(Framework):
         if form != "real" or not is_nnx:
             self.script.add("def build(*inputs):", *indented(*lines, "return op"))
             inputs = [] if is_nnx else case.variables
-            lines = [
-                f"op = {call('build', *inputs) if form == 'real' else call('nnx.eval_shape', 'build', *inputs)}"
-            ]
+            built = call("build", *inputs) if form == "real" else call("nnx.eval_shape", "build", *inputs)
+            lines = [f"op = {built}"]
         lines += [f"op.{'train' if case.train else 'eval'}()", "graphdef, nnx_state = nnx.split(op)"]
         if case.dtype != "float32":
             cast = "a.astype({})" if form == "real" else "a.update(dtype={})"
@@ -115,35 +109,6 @@ class Jax(Framework):
         dims = sum(item.is_dim for item in self.case.inputs)  # they come last
         self.script.define(_GRADIENTS.format(name=outer, inner=name, but_dims=f" - {dims}" if dims else ""))
         return outer
-
-    def _input(self, item: Input, form: Form) -> str:
-        shape, dtype, values = literal(item.shape), f"jnp.{item.dtype}", item.values
-        if item.is_scalar:
-            return literal(values)
-        if form != "real":
-            return f"jax.ShapeDtypeStruct({shape}, {dtype})"
-        match item.fill:
-            case "normal":
-                text = scaled(f"rng.standard_normal({shape})", values["std"], values["mean"])
-                text += f" + 1j * rng.standard_normal({shape})" if "complex" in item.dtype else ""
-            case "uniform" | "integers":
-                text = f"rng.{item.fill}({values['low']}, {values['high']}, {shape})"
-            case "constant":
-                text = f"np.full({shape}, {literal(values)})"
-            case "literal":
-                text = literal(values) if item.size else f"np.zeros({shape})"
-            case _:
-                text = f"{self._load(item)}{slices(item)}.reshape({shape})"
-        return f"jax.device_put(np.asarray({text}, {dtype}))"  # jnp.asarray would compile for each new shape
-
-    def _load(self, item: Input) -> str:
-        name, key = item.values["path"], item.values.get("key")
-        path = self.script.attach(name)
-        if name.endswith(".npy"):
-            return f"np.load({path})"
-        if name.endswith(".safetensors"):
-            return f'safe_open({path}, "flax").get_tensor({literal(key or item.name)})'
-        return f"torch.load({path}){f'[{literal(key)}]' if key else ''}.double().numpy()"
 
     def reference_lines(self, name: str) -> list[str]:
         case, state = self.case, self._state if name == self.function else []

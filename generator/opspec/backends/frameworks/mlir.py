@@ -1,5 +1,6 @@
 """StableHLO text as the op. jaxlib's PJRT client runs it."""
 
+from opspec.backends.frameworks import jax_inputs
 from opspec.backends.frameworks.base import Form
 from opspec.backends.frameworks.jax import Jax
 from opspec.core.source import call, literal, long_string
@@ -29,7 +30,7 @@ class Mlir(Jax):
             self.script.add(
                 "_lapack.initialize()  # jax does this when it lowers; without it the call crashes"
             )
-        self.make_inputs(form)
+        self.script.add(*jax_inputs.lines(self.script, self.all_inputs, form))
 
     def reference_lines(self, name: str) -> list[str]:
         if self.case.reference:

@@ -20,17 +20,15 @@ _TWO_DEVICES = re.compile(
     r"not an XLA tensor|Got: torch\.\w+Tensor"
     r"|Expected all tensors (?:to be on the same|in the given list)|two different devices"
 )
-_OTHER_DEVICE_COUNT = re.compile(
-    r"Number of device IDs \((\d+)\) must match the global number of devices \((\d+)\)"
-)
+_OTHER_DEVICE_COUNT = re.compile(r"device IDs \((\d+)\) must match the global number of devices \((\d+)\)")
 _TENSORS = """
     def tensors(result):
         return [leaf for leaf in tree_leaves(result) if torch.is_tensor(leaf)]
 """
 _GRADIENTS = """
     def {name}(*inputs):
-        inputs = [t.detach().requires_grad_(t.is_floating_point() or t.is_complex()){or_scalar} for t in inputs]
-        result = {inner}(*(t.clone(){or_scalar} for t in inputs))
+        inputs = [t.detach().requires_grad_(t.is_floating_point() or t.is_complex()){rest} for t in inputs]
+        result = {inner}(*(t.clone(){rest} for t in inputs))
         outputs = [t for t in tensors(result) if t.requires_grad]
         sources = [t for t in tensors({sources}) if t.requires_grad]
         # Uneven weights: under a plain sum the gradient of a softmax or a norm is zero.
@@ -48,6 +46,7 @@ class Torch(Framework):
             is_narrow = tensor.is_floating_point() and tensor.itemsize < 4
             return (tensor.float() if is_narrow else tensor).to_dense().numpy(force=True)
     """
+    _has_moved = False
     differentiated = ""  # with `grad`, the function inside `self.function`
 
     def build(self, form: Form = "real") -> None:
@@ -81,11 +80,9 @@ class Torch(Framework):
             [lines[0] + finish] if len(lines) == 1 and "#" not in lines[0] else [*lines, f"op = op{finish}"]
         )
         if form == "real":
-            # A tensor that the constructor computes with autograd on, as weight_norm does, cannot be copied.
-            is_plain = not self.kinds or re.match(
-                r"(torch\.)?nn\.[A-Z]\w*\([^A-Z.]*\)$", case.constructor or ""
-            )
-            self.script.add(*(lines if is_plain else ["with torch.no_grad():", *indented(*lines)]))
+            # A tensor that the constructor computes with autograd on, as weight_norm does, has no copy.
+            as_it_is = not self.kinds or self._is_one_layer
+            self.script.add(*(lines if as_it_is else ["with torch.no_grad():", *indented(*lines)]))
             return
         if not case.loads_weights:
             lines = ['with torch.device("meta"):', *(f"    {line}" for line in lines)]
@@ -96,12 +93,18 @@ class Torch(Framework):
         else:
             self.script.add(*lines, "op._apply(lambda t: placeholder(t.shape, t.dtype))")
 
+    @property
+    def _is_one_layer(self) -> bool:
+        return bool(
+            re.fullmatch(r"(torch\.)?nn\.[A-Z]\w*\([^()]*(\([\d, ]*\)[^()]*)*\)", self.case.constructor or "")
+        )
+
     def with_gradients(self, name: str) -> str:
         outer = "with_gradients" if name != "reference" else "reference_gradients"
         sources = "[*inputs, *op.parameters()]" if self.case.constructor else "inputs"
         or_scalar = " if torch.is_tensor(t) else t" * any(item.is_scalar for item in self.case.inputs)
         self.script.define(_TENSORS)
-        self.script.define(_GRADIENTS.format(name=outer, inner=name, sources=sources, or_scalar=or_scalar))
+        self.script.define(_GRADIENTS.format(name=outer, inner=name, sources=sources, rest=or_scalar))
         return outer
 
     def run(self, *lines: str) -> list[str]:
@@ -125,7 +128,9 @@ class Torch(Framework):
         lines = self.guarded(self._unsharded(self.run(*lines)))
         if not case.constructor:
             return lines
-        own = "copy.deepcopy(op)" + ".float()" * bool(case.reference_dtype)
+        # A module of the user's may hold a Python module, which cannot be copied and need not be.
+        kept = [] if self._is_one_layer else ["{id(m): m for m in sys.modules.values()}"]
+        own = call("copy.deepcopy", "op", *kept) + ".float()" * bool(case.reference_dtype)
         return [f"original, op = op, {own}", *lines, "op = original"]
 
     def _widened(self, inputs: Sequence[Input], texts: list[str]) -> list[str]:
@@ -152,15 +157,20 @@ class Torch(Framework):
 
     def call_lines(self, name: str, *after_each: str) -> list[str]:
         """Sets `actual` by calling the function of this name, once or as the spec's `calls` say."""
-        if not self.case.calls:
-            return [
-                *self.run(f"actual = {call(name, *self.arguments)}"),
-                *self.shard_result("actual"),
-                *after_each,
-            ]
-        calls = listed([listed(arguments_of(inputs)) for inputs in self.case.calls])
-        shard = self.shard_result("result" if self.compares else "actual")
-        return self.run(*self.calls_of("actual", f"{name}(*inputs)", calls, *shard, *after_each))
+        if self.case.calls:
+            calls = listed([listed(arguments_of(inputs)) for inputs in self.case.calls])
+            shard = self.shard_result("result" if self.compares else "actual")
+            return self.run(
+                *self.on_device(*self.calls_of("actual", f"{name}(*inputs)", calls, *shard, *after_each))
+            )
+        once = self.run(*self.on_device(f"actual = {call(name, *self.arguments)}"))
+        return [*once, *self.shard_result("actual"), *after_each]
+
+    def on_device(self, *lines: str) -> list[str]:
+        """After `move_to`. An op with no tensor to tell it the device would make its own on the CPU."""
+        if self.case.tensors or not self._has_moved:
+            return list(lines)
+        return ["with torch.device(device):", *indented(*lines)]
 
     def trace(self) -> None:
         calls = [arguments_of(inputs) for inputs in self.case.calls]
@@ -183,7 +193,7 @@ class Torch(Framework):
 
     def move_to(self, device: str) -> list[str]:
         """Lines that put the module and the inputs on the device, sharded as the spec says."""
-        case = self.case
+        case, self._has_moved = self.case, True
         lines = [f"device = {device}", *(["op = op.to(device)"] if case.constructor else [])]
         lines += [f"{item.variable} = {item.variable}.to(device)" for item in case.tensors]
         if case.mesh:

@@ -31,21 +31,23 @@ def source(case: Case, kinds: frozenset[Kind], changes: bool, tensors_only: bool
     facts = _ALIASING * (Kind.ALIASING in kinds) + [_STRIDES] * (Kind.STRIDES in kinds)
     lines += ["facts = {}", *facts] * bool(facts)
     if kinds & {Kind.SHAPE, Kind.DTYPE, Kind.VALUES}:
+        plain = "Number | np.ndarray" if case.reference else "Number"
         lines += [
-            "found |= {name: torch.tensor(np.array(n)) for name, n in found.items() if isinstance(n, Number | np.ndarray)}"
-            if case.reference
-            else "found |= {name: torch.tensor(np.array(n)) for name, n in found.items() if isinstance(n, Number)}",
-            'found = {name: t.detach().to("cpu", copy=True) for name, t in found.items() if torch.is_tensor(t)}',
+            f"plain = {{name: n for name, n in found.items() if isinstance(n, {plain})}}",
+            "found |= {name: torch.tensor(np.array(n)) for name, n in plain.items()}",
+            "found = {name: t for name, t in found.items() if torch.is_tensor(t)}",
         ]
+        copies = '{name: t.detach().to("cpu", copy=True) for name, t in found.items()}'
+        lines += [f"found = {copies}"] * bool(facts or case.calls)
         # The first difference is the one reported, so what the spec expects comes first.
         expects_a_fact = case.expect.mismatch in (Kind.ALIASING, Kind.STRIDES)
-        whole = "found" if not facts else "facts | found" if expects_a_fact else "found | facts"
+        with_facts = "facts | found" if expects_a_fact else "found | facts"
+        whole = with_facts if facts else "found" if case.calls else copies
     else:
         whole = "facts"
     if case.calls:
         parameters.append("label")
-        whole = (
-            f"{{name + label: value for name, value in {f'({whole})' if '|' in whole else whole}.items()}}"
-        )
+        whole = f"({whole})" if "|" in whole else whole
+        whole = f"{{name + label: value for name, value in {whole}.items()}}"
     head = [f"def outcome({', '.join(parameters)}):", f'"""All that a call {about}, by name."""']
     return "\n    ".join([*head, *lines, f"return {whole}"])
