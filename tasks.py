@@ -1,4 +1,4 @@
-"""Sets up .venv with nothing but Python 3.11+, then runs one task: demo, test or lint."""
+"""Sets up .venv with nothing but Python 3.11+, then runs one task: demo, test, unit or lint."""
 
 import hashlib
 import os
@@ -19,6 +19,7 @@ TASKS = {
         ],
     ),
     "test": ("dev", [["opspec", "setup", "tt", "iree", "torq"], ["pytest", "-n", "2", *sys.argv[2:]]]),
+    "unit": ("unit", [["pytest", "tests/core", "tests/reduce", *sys.argv[2:]]]),
     "lint": ("dev", [["ruff", "check", "."], ["ruff", "format", "--check", "."], ["mypy"], ["lint-imports"]]),
 }
 
@@ -34,7 +35,8 @@ def install(extras: str) -> None:
     done = BIN.parent / f"installed-{extras}-{hashlib.sha256(pins).hexdigest()[:12]}"
     if done.exists():
         return
-    print(f"Installing opspec[{extras}] in .venv; torch makes this about 7 GB.", flush=True)
+    size = "" if extras == "unit" else "; torch makes this about 7 GB"
+    print(f"Installing opspec[{extras}] in .venv{size}.", flush=True)
     if not (BIN / "uv").exists():
         venv.create(BIN.parent, with_pip=True, symlinks=True)
         run("python", "-m", "pip", "install", "--quiet", "--constraint", "constraints.txt", "uv")

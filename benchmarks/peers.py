@@ -42,3 +42,20 @@ def bisection(fails, start):
                 else:
                     low = middle
     return tuple(point)
+
+
+def ddmin(fails, items):
+    """Zeller and Hildebrandt's: try each of n parts, then each part's complement, then split more finely."""
+    count = 2
+    while len(items) > 1:
+        parts = [items[len(items) * n // count : len(items) * (n + 1) // count] for n in range(count)]
+        complements = (tuple(item for item in items if item not in part) for part in parts)
+        if smaller := next(filter(fails, parts), None):
+            items, count = smaller, 2
+        elif smaller := next(filter(fails, complements), None):
+            items, count = smaller, max(count - 1, 2)
+        elif count >= len(items):
+            break
+        else:
+            count = min(2 * count, len(items))
+    return items

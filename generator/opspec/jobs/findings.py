@@ -102,7 +102,8 @@ def files_of(problem: Problem, spec: Spec) -> Files:
     experiment = problem.experiment
     spec = experiment.finished(problem.with_expectation(spec))
     case = bind(spec)
-    moved, contents, notes = _sources(experiment.lab, spec)
+    moved, contents = _sources(experiment.lab, spec)
+    notes = _on_users_data(problem.original, moved)
     with contextlib.suppress(OpspecError):
         ran = experiment.script(spec, alone=True)
         if isinstance(ran, Script) and ran.untested and ran.python:
@@ -157,14 +158,14 @@ def write_unconfirmed(problem: Problem, out: Shelf) -> None:
     spec, seen = problem.adopted[-1]
     spec, is_mlir = problem.with_expectation(spec), spec.data["framework"] == "mlir"
     # A module's text is brought to the spec's shapes when that is read, so until then it has no script.
-    _, contents, _ = _sources(problem.experiment.lab, spec if is_mlir else problem.experiment.finished(spec))
+    _, contents = _sources(problem.experiment.lab, spec if is_mlir else problem.experiment.finished(spec))
     if is_mlir:
         del contents["repro.py"]
     out.keep_interrupted(contents | {"minimal.log": seen.log})
 
 
-def _sources(lab: Lab, spec: Spec) -> tuple[Spec, dict[str, str | Path], list[str]]:
-    """A spec that finds its files in its new folder; those files with its script; and what to say of them."""
+def _sources(lab: Lab, spec: Spec) -> tuple[Spec, dict[str, str | Path]]:
+    """A spec that finds its files in its new folder, and those files with its script."""
     case = bind(spec)
     script = scripts.handed_over(lab, case)
     keys: list[Key] = [("inputs", i.name, "values", "file", "path") for i in case.inputs if i.fill == "file"]
@@ -179,6 +180,16 @@ def _sources(lab: Lab, spec: Spec) -> tuple[Spec, dict[str, str | Path], list[st
     if any(case.file_beside(word) for word in case.command):
         moved["target", "command"] = [str(case.file_beside(word) or word) for word in case.command]
     spec = spec.edit(moved)
-    saved = ", ".join(dict.fromkeys(moved[key] for key in keys))
-    notes = [f"It holds values from your weights or data, in {saved}; look before you share it."] * bool(keys)
-    return spec, {"spec.yaml": files.dump(spec.data), "repro.py": script.text, **attached}, notes
+    return spec, {"spec.yaml": files.dump(spec.data), "repro.py": script.text, **attached}
+
+
+def _on_users_data(original: Spec, result: Spec) -> list[str]:
+    """A result is made to be shared, so it says if it holds values that came from the user's files or model."""
+    given, case = bind(original.with_open_sizes(1, rank=4)), bind(result)
+    had_data = given.weights or given.loads_weights or any(item.fill == "file" for item in given.inputs)
+    stored = [item.name for item in case.inputs if item.fill in ("file", "literal")] + ["op"] * bool(
+        case.weights
+    )
+    if not (had_data and stored):
+        return []
+    return [f"The values of {', '.join(stored)} come from your weights or data; look before you share them."]

@@ -91,4 +91,6 @@ class UsersRun:
             reasons = [capture.why_no_failure]
         reasons += [f"{worst.spec.rpartition('/')[2]}: {worst.summary}"] if worst else []
         reason = "; ".join([*reasons, *capture.notes])
-        return Result(str(self.command), verdict, code, None, worst and worst.ran_on, seconds, reason)
+        return Result(
+            str(self.command), verdict, code, None, worst.ran_on if worst else None, seconds, reason
+        )

@@ -180,5 +180,5 @@ def _settle(row: Row, found: Finding | Result) -> None:
     if not (isinstance(found, Finding) and found.confirmed):
         reason = "it failed in a worker, but not when its script ran alone in a new process"
         row.seen = replace(row.seen, obstacle=Obstacle(Verdict.INCONCLUSIVE, reason))
-    elif row.spec.name == row.name:  # the whole model: its row becomes that of the ops that fail together
+    elif row.is_whole:  # its row becomes that of the ops that fail together
         row.spec, row.uses = found.spec, [row.uses[0]._replace(origin=found.origin)]

@@ -55,6 +55,7 @@ class Row:
     spec: Spec = field(repr=False)  # the op alone, on the inputs that it had at its first use
     name: str  # what it calls, as F.conv2d
     uses: list[Use]
+    is_whole: bool = False  # a whole model, and no op of it
     seen: Observation | None = None  # None until it has been tried
     finding: Finding | None = None  # its failure, minimised
 
@@ -134,7 +135,7 @@ class Sweep:
 def whole_row(experiment: Experiment, label: str) -> Row:
     """Any failure counts in a sweep, whatever the spec expects."""
     spec = experiment.spec.edit({("expect",): REMOVE})
-    return Row(experiment, spec, spec.name, [Use(label, bind(spec).origin)])
+    return Row(experiment, spec, spec.name, [Use(label, bind(spec).origin)], is_whole=True)
 
 
 def op_rows(experiment: Experiment, folder: Path, label: str) -> Iterator[Row]:

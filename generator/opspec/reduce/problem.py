@@ -14,13 +14,13 @@ from opspec.core.background import in_background
 from opspec.core.case import bind
 from opspec.core.failure import Failure, Kind, expectation
 from opspec.core.judge import matches
-from opspec.core.observation import Observation
+from opspec.core.observation import Observation, Obstacle
 from opspec.core.progress import Budget, Progress, silent
 from opspec.core.spec import REMOVE, Spec
 from opspec.core.stage import Stage
 from opspec.core.verdict import Verdict
 from opspec.experiment.experiment import Experiment
-from opspec.experiment.validity import Measure
+from opspec.experiment.validity import UNMEASURED, Measure
 from opspec.reduce.numbers.history import Answer, OutOfBudget, Reply, attempts_for
 from opspec.reduce.size import Size, size_of
 from opspec.reduce.spaces import NumberSearch, shapes_of
@@ -55,6 +55,7 @@ class Problem:
         self.limits: list[Callable[[int], bool]] = [(budget or Budget()).start()]
         self._expect = bind(spec.with_open_sizes(1, rank=4)).expect
         self._replies: dict[str, Counter[Reply]] = defaultdict(Counter)  # by script
+        self._keys: dict[int, tuple[Spec, str]] = {}  # the spec is held, so that its id stays its own
         self._early: dict[str, Future[Observation]] = {}
         self._seconds: list[float] = []
         self._failures: dict[str, Observation] = {}
@@ -95,13 +96,17 @@ class Problem:
             return False
         found = self.experiment.measure(spec)
         if not isinstance(found, Measure):
-            return found.verdict is not Verdict.INVALID
+            # A failure may need a case that the reference rejects. Then only trials can tell.
+            return found.verdict is not Verdict.INVALID or not isinstance(self._measure_best(), Measure)
         # jax takes a window larger than its input and returns nothing, which is not the op any more.
         emptied = all(item.size for item in case.inputs) and not all(map(math.prod, found.outputs))
-        return not emptied or (bool(self.adopted) and self._gives_nothing(self.best))
+        return not emptied or self._best_gives_nothing()
 
-    def _gives_nothing(self, spec: Spec) -> bool:
-        found = self.experiment.measure(spec)
+    def _measure_best(self) -> Measure | Obstacle:
+        return self.experiment.measure(self.best) if self.adopted else UNMEASURED
+
+    def _best_gives_nothing(self) -> bool:
+        found = self._measure_best()
         return not (isinstance(found, Measure) and all(map(math.prod, found.outputs)))
 
     def fails(self, spec: Spec | None) -> bool:
@@ -217,4 +222,6 @@ class Problem:
 
     def _key(self, spec: Spec) -> str:
         """Two specs with the same script are one case. Which failure a spec expects changes no trial."""
-        return scripts.repro(bind(spec)).text
+        if id(spec) not in self._keys:
+            self._keys[id(spec)] = spec, scripts.repro(bind(spec)).text
+        return self._keys[id(spec)][1]

@@ -87,20 +87,36 @@ def look_for_shapes(problem: Problem, spec: Spec) -> Observation:
         f"The spec has no shape for {', '.join(spec.open_inputs)}, so shapes were searched for."
     )
     seen = []
-    for guess in guesses:
-        seen.append(problem.experiment.examine(guess))
-        answer = problem.record(guess, seen[-1])
-        if answer.reply is Reply.FAILS:
-            problem.adopt(guess)
-        elif not seen[-1].obstacle:
-            look_around(problem, guess, answer, _TRIALS_PER_RANK)
+    for first, *others in guesses:
+        seen.append(problem.experiment.examine(first))
+        if (answer := problem.record(first, seen[-1])).reply is Reply.FAILS:
+            problem.adopt(first)
+        elif not seen[-1].obstacle and not _one_fails(problem, [*others, *_emptied(problem, spec, first)]):
+            look_around(problem, first, answer, _TRIALS_PER_RANK)
         if problem.adopted:
             break
     return seen[0]
 
 
-def _valid_guesses(problem: Problem, spec: Spec) -> Iterator[Spec]:
-    """Shapes that the framework takes: one guess for each way to choose the ranks."""
+def _one_fails(problem: Problem, guesses: list[Spec]) -> bool:
+    with contextlib.suppress(OutOfBudget):
+        return any(problem.try_and_adopt(guess).reply is Reply.FAILS for guess in guesses)
+    return False
+
+
+def _emptied(problem: Problem, spec: Spec, guess: Spec) -> Iterator[Spec]:
+    """Empty tensors have bugs of their own, so they are tried only for a failure that the spec names."""
+    expect = bind(guess).expect
+    for name in spec.open_inputs if expect.has_text or expect.signal else ():
+        given = spec.get("inputs", name, "shape")
+        axes = [axis for axis in range(len(guess.shapes[name])) if given == MISSING or given[axis] == MISSING]
+        yield from filter(
+            problem.is_valid, (guess.edit({("inputs", name, "shape", axis): 0}) for axis in axes)
+        )
+
+
+def _valid_guesses(problem: Problem, spec: Spec) -> Iterator[list[Spec]]:
+    """Shapes that the framework takes: a few guesses for each way to choose the ranks."""
     open_ranks = [name for name in spec.open_inputs if spec.get("inputs", name, "shape") == MISSING]
     choices = itertools.islice(itertools.product(_RANKS, repeat=len(open_ranks)), _MOST_GUESSES)
     budget = iter(range(_MOST_GUESSES))
@@ -108,7 +124,8 @@ def _valid_guesses(problem: Problem, spec: Spec) -> Iterator[Spec]:
         shapes = {("inputs", n, "shape"): [MISSING] * rank for n, rank in zip(open_ranks, ranks, strict=True)}
         guesses = (guess for guess, _ in zip(_sized(spec.edit(shapes)), budget, strict=False))
         valid = (guess for guess in guesses if isinstance(problem.experiment.measure(guess), Measure))
-        yield from itertools.islice(filter(problem.is_valid, valid), 1)
+        if few := list(itertools.islice(filter(problem.is_valid, valid), len(_SIZES))):
+            yield few
 
 
 def _sized(spec: Spec) -> Iterator[Spec]:
