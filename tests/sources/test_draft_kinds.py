@@ -237,3 +237,26 @@ def test_a_source_line_takes_the_shapes_of_the_error(tmp_path):
     drafted = draft(tmp_path, TRACEBACK.format("out = torch.gather(scores, 1, best)", error))
     assert drafted.data["op"] == {"call": "torch.gather(x, 1, y)"}
     assert drafted.data["inputs"] == {"x": {"shape": [8, 77]}, "y": {"shape": [8, 5], "dtype": "int32"}}
+
+
+def test_a_region_keeps_the_values_that_it_uses_from_around_it(tmp_path):
+    log = """\
+1| MLIR Module shlo_frontend:
+func.func @main(%arg0: tensor<4xf32>, %arg1: tensor<i32>) -> tensor<4xf32> {
+  %0 = stablehlo.sine %arg0 : tensor<4xf32> loc(#loc1)
+  %1 = "stablehlo.case"(%arg1) ({
+    stablehlo.return %arg0 : tensor<4xf32> loc(#loc1)
+  }, {
+    stablehlo.return %0 : tensor<4xf32> loc(#loc1)
+  }) : (tensor<i32>) -> tensor<4xf32> loc(#loc3)
+  return %1 : tensor<4xf32>
+}
+#loc1 = loc("-":3:1)
+#loc2 = loc("-":9:1)
+#loc3 = loc(callsite(#loc2 at #loc1))
+------------------ END OF MLIR MODULE ------------------
+loc(callsite("-":9:1 at "-":3:1)): error: it cannot be done
+"""
+    drafted = draft(tmp_path, log)
+    assert "stablehlo.case" in drafted.data["op"]["mlir"] and "sine" not in drafted.data["op"]["mlir"]
+    assert drafted.notes == []

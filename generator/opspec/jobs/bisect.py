@@ -1,5 +1,6 @@
 """`bisect`: the release of a package that broke a spec, or fixed it."""
 
+import itertools
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
@@ -95,7 +96,9 @@ class _Bisector:
             return place if search.verdict(place) in USABLE else None
         places = range(len(releases))
         nearest_first = places if self._installed and self._installed < releases[0] else places[::-1]
-        return next((place for place in nearest_first if search.verdict(place) in USABLE), None)
+        # A spec that no release can run must not have them all installed.
+        affordable = itertools.takewhile(lambda _: len(self._pythons) < allowance(len(places)), nearest_first)
+        return next((place for place in affordable if search.verdict(place) in USABLE), None)
 
     def _try(self, release: Version) -> Verdict:
         self._progress(f"trying {self._package.name} {release}")

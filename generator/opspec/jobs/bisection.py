@@ -95,7 +95,7 @@ class Bisection:
             return [
                 f"It {same} on {self.package} {usable[0]}. No other release that was tried can run the spec."
             ]
-        tried = f"all {len(usable)} usable releases of {self.package} that were tried"
+        tried = f"the {len(usable)} usable releases of {self.package} that were tried"
         return [f"No change: it {same} on {tried}, from {usable[0]} to {usable[-1]}."]
 
     def _about(self, step: Step) -> list[str]:

@@ -14,11 +14,8 @@ from opspec.sources.logs.spec import Draft, draft
 from opspec.trial.lab import Lab
 
 
-def draft_from(source: Path | BinaryIO, lab: Lab | None = None) -> Draft | None:
+def draft_from(source: Path | BinaryIO, lab: Lab) -> Draft | None:
     """The lab starts a worker only to verify a draft of MLIR."""
-    if lab is None:
-        with Lab() as own:
-            return draft_from(source, own)
     if isinstance(source, Path):
         with source.open("rb") as file:
             if not stat.S_ISREG(source.stat().st_mode):

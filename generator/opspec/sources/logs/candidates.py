@@ -62,7 +62,8 @@ def _from_ir(forms: Sequence[Culprit], framework: str) -> Iterator[LoggedOp]:
 def _known(form: Culprit, framework: str) -> LoggedOp | None:
     op = form.op
     framework = "torch" if op.kind in TORCH_ONLY else framework
-    if not (known := recognise(op, framework, form.module.has_bias(op))):
+    known = recognise(op, framework, form.module.has_bias(op))
+    if not (known and known.inputs):
         return None
     code = known.code + ("" if op.used is None else f"[{op.used}]")
     missing = _doubt(form) + ["the other arguments of the function; the defaults are assumed"] * (

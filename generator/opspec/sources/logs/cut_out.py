@@ -16,17 +16,17 @@ _MOST_CONSTANT = 2000  # characters; a longer one is a weight, for which random 
 
 def cut_out(op: Op) -> str | None:
     """None unless the log has all of the op, and the op only computes."""
-    if not (
-        op.is_whole and op.output_types and all(map(_ONLY_COMPUTES.fullmatch, _OP_NAME.findall(op.text)))
-    ):
+    names = _OP_NAME.findall(op.text)
+    if not (op.is_whole and op.output_types and all(map(_ONLY_COMPUTES.fullmatch, names))):
         return None
     if op.text.count("custom_call") != len(_PURE_CALL.findall(op.text)):
         return None
     arguments = dict(zip(op.operands, op.input_types, strict=False))
     # A region may use values from around the op too.
-    for value in VALUE.findall(op.text):
-        if (maker := op.earlier.get(value)) and value not in (*op.results, *_defined_in(op)):
-            arguments[value] = maker.type_of(value)
+    own = {*op.results, *_defined_in(op)}
+    arguments |= {
+        value: op.around[value] for value in VALUE.findall(op.text) if value in op.around.keys() - own
+    }
     # Compilers ask that some operands be constants, as the value that a reduction starts from.
     constants = {value: op.earlier[value].text for value in arguments if _is_constant(op.earlier.get(value))}
     if constants.keys() == arguments.keys():

@@ -26,11 +26,13 @@ _SIGNALS = {
         "UNREACHABLE executed", *_HEAP,
     ),
 }  # fmt: skip
-_ERRORS = (
-    "rror: ", "Traceback (most", "Check failed", "RET_CHECK", "TT_FATAL", "TT_THROW", "Assertion",
-    "LLVM ERROR", "PCC comparison failed", "Mismatched elements", "\nE   ",
+_CUES = (
+    b"rror: ", b"Traceback (most", b"Check failed", b"RET_CHECK", b"TT_FATAL", b"TT_THROW", b"Assertion",
+    b"LLVM ERROR", b"egmentation fault", b"Floating point exception", b"PCC comparison failed",
 )  # fmt: skip
-_CUES = tuple(word.encode() for words in (_ERRORS, *_SIGNALS.values()) for word in words)
+# Each word costs a pass over the log. These end a run, so they are looked for only near its end.
+_LAST_CUES = (b"Mismatched elements", *(word.encode() for words in _SIGNALS.values() for word in words))
+_NEAR_END = 16 << 20
 _BEFORE, _AFTER = 2 << 20, 1 << 17  # how much is read around a cue
 _MOST_WINDOWS = 8  # of cues that turn out harmless
 _LINES_BEFORE = 400  # that belong to a failure without a traceback
@@ -71,9 +73,11 @@ class Found(NamedTuple):
 
 def find(log: Log, cues: Sequence[LogCues]) -> Found | None:
     """The last one: what comes earlier was survived."""
-    before, words = log.size, (*_CUES, *(word for target in cues for word in target.stall_words))
+    before = log.size
+    last_cues = (*_LAST_CUES, *(word for target in cues for word in target.stall_words))
     for _ in range(_MOST_WINDOWS):
-        if (at := log.last(words, before)) is None:
+        at = log.last((*_CUES, *last_cues), before, within=_NEAR_END)
+        if at is None and (at := log.last(_CUES, before)) is None:
             return None
         lines = log.lines(at - _BEFORE, min(at + _AFTER, log.size))
         lines = _unwrap_pytest([line[-4000:] if "error: " in line[4000:] else line for line in lines])

@@ -1,6 +1,7 @@
 """Ops as a log prints them. A log holds fragments of IR, in dialects that no parser here knows."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -33,6 +34,14 @@ def tensors(text: str) -> list[Tensor]:
     return [Tensor([int(size) for size in dims.split("x")[:-1]], dtype) for dims, dtype in found if dtype]
 
 
+class Known(NamedTuple):
+    """An op as torch or jax code."""
+
+    key: str  # constructor or call
+    code: str
+    inputs: Sequence[Tensor]  # named as `input_name` says
+
+
 @dataclass
 class Op:
     name: str
@@ -45,6 +54,7 @@ class Op:
     output_types: list[str]
     location: str = ""
     earlier: dict[str, "Op"] = field(default_factory=dict, repr=False)  # of its function, by their results
+    around: dict[str, str] = field(default_factory=dict, repr=False)  # the type of each value there
     used: int | None = None  # the one of several results that is used, if known
 
     @property
@@ -58,9 +68,6 @@ class Op:
             and "({...}" not in self.text
             and len(self.input_types) >= len(self.operands)
         )
-
-    def type_of(self, result: str) -> str:
-        return dict(zip(self.results, self.output_types, strict=False)).get(result, "")
 
     def numbers(self, *names: str) -> list[int]:
         """An attribute's integers, whichever way it is printed."""
@@ -190,7 +197,7 @@ class Module:
             ):
                 op.location, skip = places.get(op.location, op.location), n + op.text.count("\n") + 1
                 types |= dict(zip(op.results, op.output_types, strict=False))
-                op.earlier = earlier
+                op.earlier, op.around = earlier, types
                 earlier |= dict.fromkeys(op.results, op)
                 module.ops.append(op)
         return module
