@@ -65,7 +65,8 @@ def dot_algorithm(excerpt: Excerpt) -> LoggedOp | None:
     ):
         return None
     operand = LoggedInput(dtype=parse_dtype(found[2].removeprefix("T")))
-    return LoggedOp(f'jnp.matmul(x, y, precision="{found[1]}")', [operand, operand], "jax")
+    plain = {"reference": "x @ y"}  # op by op, XLA would refuse the algorithm too
+    return LoggedOp(f'jnp.matmul(x, y, precision="{found[1]}")', [operand, operand], "jax", keys=plain)
 
 
 def handler(excerpt: Excerpt) -> LoggedOp | None:
