@@ -9,7 +9,7 @@ _RATE_RUNS = 6  # of a failing case, for a first estimate of how often it fails
 _ODD_RUNS = 2  # of passes that nothing explains; the confirmation is a third chance to notice
 _LIKELY_FILTER = 0.04  # a filter of this weight explains a pass better than luck does,
 _FILTER_FAILURES = 4  # if it lets this many failing values through; fewer fit some filter by chance
-_COINCIDENCE = 3  # a doubt (see `_bounding_pass`) that is worth a trial for each knob that has it
+_COINCIDENCE = 6  # a doubt (see `_bounding_pass`) above which a pass gets one more trial than it would
 
 
 def measure_rate(history: History, point: Point) -> None:
@@ -55,7 +55,7 @@ def _lone_passes(history: History, best: Point) -> list[Point]:
         return list(doubts)
     lone = sorted((point for point in doubts if doubts[point]), key=doubts.__getitem__, reverse=True)
     # The most doubtful one always runs again, or flakiness would seldom show.
-    return lone[:1] + [point for point in lone[1:] if doubts[point] > _COINCIDENCE]
+    return lone[:1] + [point for point in lone if doubts[point] > _COINCIDENCE]
 
 
 def _bounding_pass(history: History, best: Point, knob: Knob) -> tuple[Point, float] | None:

@@ -19,7 +19,7 @@ from opspec.reduce.numbers.space import Line, divisors
 
 # A value is worth a trial if it is this likely to fail. The more it would gain, the less likely it need be.
 # By the share of the least failing value that it exceeds.
-_WORTH_A_TRIAL = {0.95: 0.25, 0.5: 0.035, -1: 0.025}
+_WORTH_A_TRIAL = {0.95: 0.35, 0.5: 0.035, -1: 0.025}
 # A dimension is found to one part in this many, so exactly in all but huge cases; a product to 2%.
 _RESOLUTION, _PRODUCT_RESOLUTION = 50_000, 50
 _LIKELY_THRESHOLD = 0.25  # within that resolution, a value this likely to be the threshold is still tried
@@ -27,10 +27,7 @@ _PLAUSIBLE = 0.2  # while "every value" has this share of the weight, the value 
 _UPPER_END = 0.05  # the chance that a value passes, though it is above a failing one and the filter allows it
 _TRUST_NEARBY = 0.95  # the chance that a pass in a larger case holds on this line too
 _FILTER_ON_PRODUCT = 0.2  # a limit on a product is about memory, and seldom has a filter
-# The best trial fails with this chance. It is under a half, as a lower value is a cheaper trial, and its pass
-# leaves a smaller gap for a window.
-_AIM = 0.45
-_AT_EDGE = 0.4  # how much of that aim is given up for a trial right at a likely threshold
+_AT_EDGE = 0.2  # how much of an even chance is given up for a trial right at a likely threshold
 _NEGLIGIBLE = 0.006  # a filter with less than this share of the weight proposes no values; it saves time
 _QUANTILES = (0.3, 0.4, 0.5, 0.6, 0.75)  # of its thresholds, where each filter proposes values
 _LARGEST_DIVISORS = 3  # of the least failing value: proposed too, since few values may be valid
@@ -105,7 +102,7 @@ class Belief:
         """The values worth a trial, the most telling first."""
         chances = {x: self.chance(x) for x in self._proposals() if self._line.floor <= x < self._top}
         worthwhile = [x for x, chance in chances.items() if self._is_worthwhile(x, chance)]
-        return sorted(worthwhile, key=lambda x: (abs(chances[x] - _AIM) - _AT_EDGE * self._edge(x), x))
+        return sorted(worthwhile, key=lambda x: (abs(chances[x] - 1 / 2) - _AT_EDGE * self._edge(x), x))
 
     def _edge(self, value: int) -> float:
         """The chance of a plain threshold at this value or the next: either needs a trial here in the end."""

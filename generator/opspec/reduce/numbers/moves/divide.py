@@ -42,7 +42,10 @@ def step_over_whole_blocks(descent: Descent) -> bool:
         if 0 in _remainders(descent, dividend, divisor):
             continue
         size, total = descent.value(divisor), descent.value(dividend)
-        if size > 2 and _passing_remainders(descent, dividend, divisor, size - 1) == {0}:
+        # Whether the next lower divisor has only divided evenly: in its passes, or else in the result.
+        if size > 2 and (
+            _passing_remainders(descent, dividend, divisor, size - 1) or {total % (size - 1)}
+        ) == {0}:
             line = _line_with_partial_block(descent, dividend, divisor)
             if _search_if_fails(descent, divisor, line, size - 1):
                 descent.searched.pop(dividend, None)

@@ -10,7 +10,7 @@ from opspec.reduce.numbers.history import Reply
 from opspec.reduce.numbers.space import Knob, put, round_up
 
 # A compiler picks its kernel by ranges of sizes, which mostly span a doubling: 33 to 64, 65 to 128. Trials
-# this many times apart meet every such window. Halving the width would double the trials of every search.
+# just under a doubling apart meet every such window. Closer ones would slow every search.
 _WIDTH = 1.95
 _WORTHWHILE = 250  # a result below this is small already, and leaves little room for a window
 _FAR = 4  # a window is looked for at least this many times below the result
