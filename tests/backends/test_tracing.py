@@ -41,7 +41,7 @@ def ttir(spec, tmp_path):
     [
         ("llama", "op(input_ids=ids, attention_mask=mask).logits", {"ids": IDS, "mask": MASK}),
         ("mixtral", "op(input_ids=ids, use_cache=False).logits", {"ids": IDS}),
-        ("wav2vec2", "op(x).last_hidden_state", {"x": [1, 1600]}),
+        ("wav2vec2", "op(x, mask).last_hidden_state", {"x": [1, 1600], "mask": MASK | {"shape": [1, 1600]}}),
     ],
 )
 def test_real_models_compile(folder, model, call, inputs):

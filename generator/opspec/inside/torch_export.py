@@ -19,9 +19,11 @@ from torch.utils._pytree import tree_leaves
 from . import places
 from .torch_tracer import NoLoweringError, Tracer
 
-# With XLA_HLO_DEBUG torch_xla prints locations in a form that does not parse: "place3.1/aten__exp"(#loc5).
+# With XLA_HLO_DEBUG torch_xla prints locations in forms that do not parse: a name as in
+# "place3.1/aten__exp"(#loc5), an alias as in #loc5, several aliases in brackets, or [unknown].
 _LOCATION = re.compile(
-    r'(?<=[>})\w]) (?:"(?:place(\d+))?[^"\n]*"(?:\(#loc\d*\))?|\[unknown\]|#loc\d*)(?=[,)]|$)', re.M
+    r'(?<=[>})\w]) (?:"[^"\n]*"(?:\(#loc\d*\))?|#loc\d*|\[(?:unknown|#loc[#loc\d, ]*)\])(?=[,)]|$)',
+    re.MULTILINE,
 )
 _ALIAS = re.compile(r"^(?:#loc\d* =| at ).*\n?", re.M)
 
@@ -136,11 +138,21 @@ def exported(variables: dict[str, Any], names: dict[str, str]) -> dict[str, Any]
     context = torch_xla._XLAC.lowering.LoweringContext()
     context.build(variables["results"])
     roles = [(context.tensor_parameter_id(tensor), name, role) for name, role, tensor in named]
-    text = _ALIAS.sub("", variables["mlir"])
     return {
-        "mlir": _LOCATION.sub(lambda found: f' loc("{found[1]}")' if found[1] else "", text),
+        "mlir": _numbered(variables["mlir"]),
         "roles": [role for role in roles if role[0] >= 0],
         "places": export.places,
         "rules": export.whose_rules,
         "replaced": sorted(tracer.replaced) if tracer else [],
     }
+
+
+def _numbered(text: str) -> str:
+    aliases = dict(re.findall(r'^(#loc\d*) = "place(\d+)', text, re.MULTILINE))
+
+    def number(location: re.Match[str]) -> str:
+        first = re.match(r' (?:"place(\d+)|\[?(#loc\d*))', location[0])
+        found = first and (first[1] or aliases.get(first[2]))
+        return f' loc("{found}")' if found else ""
+
+    return _LOCATION.sub(number, _ALIAS.sub("", text))

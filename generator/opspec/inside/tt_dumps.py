@@ -10,7 +10,7 @@ from typing import Any
 from jaxlib.mlir import ir
 from jaxlib.mlir.dialects import stablehlo
 
-from .stablehlo import body_of, main_of, ops_in, parsed, printed, run_passes
+from .stablehlo import body_of, main_of, ops_in, parsed, printed
 
 ROLE, NAME = "tt.role", "tt.name"  # attributes of main's arguments that hold plain strings
 
@@ -20,12 +20,8 @@ def plain_text(text: str) -> str:
     if re.search(r'"ttnn\.\w+"\(', text):
         raise ValueError("it is TTNN, which the compiler puts out; give the ttir dump or an earlier one")
     if "vhlo.func_v1" in text:
-        with parsed(text) as module:
-            run_passes(
-                module,
-                f"vhlo-to-version{{target={stablehlo.get_current_version()}}},vhlo-legalize-to-stablehlo",
-            )
-            return printed(module)
+        with parsed("") as empty:  # for its context
+            return printed(stablehlo.deserialize_portable_artifact(empty.context, text.encode()))
     # jaxlib parses an op of a dialect that it does not know only in generic form.
     text = re.sub(r"= ttir\.empty\(\)( \{.*?\})? : ", r'= "ttir.empty"()\1 : () -> ', text)
     if "ttcore.device_module" not in text:

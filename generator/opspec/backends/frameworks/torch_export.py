@@ -52,8 +52,9 @@ def tensor_names(case: Case) -> dict[str, str]:
 
 
 def _plain(torch: "Torch", form: Form) -> list[str]:
-    moved = torch.move_to("torch_xla.device()") if form == "real" or torch.case.mesh else []
-    lines = torch.run(f"results = tensors({call(torch.function, *torch.arguments)})")
+    is_moved = form == "real" or torch.case.mesh or not (torch.case.tensors or torch.case.constructor)
+    moved = torch.move_to("torch_xla.device()") if is_moved else []
+    lines = torch.run(*torch.on_device(f"results = tensors({call(torch.function, *torch.arguments)})"))
     lines.append(f"assert results and all(t.is_xla for t in results), {literal(_NOT_ON_DEVICE)}")
     if not moved:
         lines.append("results = [t.clone() for t in results]  # or a returned input is left out")

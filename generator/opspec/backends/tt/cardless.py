@@ -44,7 +44,7 @@ def stand_in(lab: Lab, case: Case, where: Site, until: Stage | None = None) -> S
     script = mock.opening(case, where.python)
     script.ran_on, script.aside = f"tt:{mode}", "; ".join(filter(None, dict.fromkeys(notes)))
     mock.finish(script, modules, run=mode == "mock")
-    return script
+    return scripts.pinned(lab, script)
 
 
 def warm(lab: Lab, case: Case) -> None:
