@@ -18,7 +18,7 @@ x.round().max(-1); x.round().sort(-1); (x * 2).round().topk(1); (x * 200).to(tor
 ((x * x).sum(-1)[:, None] + (x * x).sum(-1) - 2 * x @ x.T).sqrt()
 """
 JAX_OPS = """
-x * y + x; x / 3.0; jnp.floor(x * 10 + y); jax.nn.gelu(x) * jax.nn.silu(y); jnp.sin(x * 50 + y); x * y - y * x; x * y + x > 0.25
+x * y + x; x / 3.0; jnp.floor(x * 10 + y); jax.nn.gelu(x) * jax.nn.silu(y); jnp.sin(x * 50 + y); x * y - y * x; x / 3 * 3 == x; x * y + x > 0.25
 (x * y).sum(-1); (x + 30).std(-1); jnp.cumsum(x * y, -1); jax.nn.softmax(x * 3); jax.nn.log_softmax(x + y); jax.nn.standardize(x + 5)
 jnp.tanh(x @ w) @ w; (x @ w + y).argmax(-1); (x * 200).astype(jnp.int8); jnp.log(jnp.exp(x) / jnp.exp(y)); jnp.sqrt(x * x + y * y) - jnp.abs(x)
 """
@@ -139,6 +139,12 @@ def test_another_right_answer_is_no_finding(trial, framework, other, reference, 
     assert "AssertionError" in seen.log or can_tell is None, "the two must really differ"
     assert not seen.finding
     assert seen.clean if can_tell else seen.clean or seen.obstacle.verdict == "inconclusive"
+
+
+def test_a_widened_reference_allows_the_targets_own_rounding(trial):
+    keys = {"dtype": "bfloat16", "reference_dtype": "float32", "compile": {"mode": "lazy"}}
+    assert not trial("x.softmax(-1).sum(-1) - 1, (x * 1e6).int()", X, target="xla", **keys).finding
+    assert trial("x * (1.5 if x.is_xla else 1)", X, target="xla", **keys).finding
 
 
 def test_ties_are_legal_under_an_exact_tolerance_too(trial):

@@ -17,6 +17,7 @@ from .freedoms import Choice, Signs
 from .variant import Array, Kind, Step, Variant
 
 _ROUNDED = {"add": np.add, "add_any": np.add, "sub": np.subtract, "mul": np.multiply}
+_EQUALITIES = {"eq": np.equal, "ne": np.not_equal}
 _SIGNS = {
     "eigh": Signs(columns=0),
     "svd": Signs(columns=1, rows=2),
@@ -26,6 +27,7 @@ _SIGNS = {
 # By the primitive's name. None is for those that compute nothing.
 _KINDS = {
     "|".join(_ROUNDED): Kind.ROUNDED,
+    "|".join(_EQUALITIES): Kind.EQUALITY,
     r"convert_element_type": Kind.CAST,
     r"arg(max|min)|(approx_)?top_k|sort": Kind.SELECTION,
     r"div|r?sqrt|cbrt|exp2?|expm1|log|log1p|(integer_)?pow|square"
@@ -101,7 +103,7 @@ def _step(
     choice = _choice(name, operands, parameters, outputs) if kind is Kind.SELECTION else None
     places = [0] if choice else [n for n, operand in enumerate(operands) if _is_inexact(operand)]
     computes = kind is not Kind.SELECTION and any(map(_is_inexact, outputs))
-    if not (bool(places) if kind is Kind.CAST else choice or computes):
+    if not (bool(places) if kind in (Kind.CAST, Kind.EQUALITY) else choice or computes):
         return None
     results = list(map(array, outputs))
 
@@ -120,7 +122,7 @@ def _step(
         list(map(dtype_of, outputs)),
         again,
         terms=max(_terms(name, kind, operands, parameters, outputs[0]), 1),
-        exactly=_ROUNDED.get(name),
+        exactly=(_ROUNDED | _EQUALITIES).get(name),
         choice=choice,
         signs=_SIGNS.get(name),
     )

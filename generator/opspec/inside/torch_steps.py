@@ -15,6 +15,7 @@ from .freedoms import Choice, Signs
 from .variant import Array, Kind, Step, Variant
 
 _ROUNDED = {"add": np.add, "sub": np.subtract, "mul": np.multiply, "rsub": lambda a, b: b - a}
+_EQUALITIES = {"eq": np.equal, "ne": np.not_equal}
 _SIGNS = {
     "linalg_eigh": Signs(columns=1),
     "linalg_svd": Signs(columns=0, rows=2),
@@ -104,6 +105,8 @@ class _Call:
             return None
         if self.name in _ROUNDED and named.get("alpha", 1) == 1:
             return Kind.ROUNDED
+        if self.name in _EQUALITIES and _tensors(self.args[:1]) and _is_inexact(self.args[0]):
+            return Kind.EQUALITY
         if named.get("rounding_mode") or named.get("accumulate") or named.get("reduce"):
             return Kind.COMPOSITE
         for pattern, kind in _KINDS.items():
@@ -116,7 +119,7 @@ class _Call:
         return kind in (Kind.SELECTION, Kind.CAST, Kind.UNDEFINED) or self.name in _SIGNS
 
     def operands(self, kind: Kind) -> list[Any]:
-        if kind is Kind.ROUNDED:
+        if kind in (Kind.ROUNDED, Kind.EQUALITY):
             return [a if torch.is_tensor(a) else torch.tensor(np.asarray(a)) for a in self.args[:2]]
         if kind is Kind.SELECTION:
             return self.args[:1]
@@ -133,7 +136,11 @@ class _Call:
     def step(self, kind: Kind, operands: list[Any], before: list[Array], outputs: list[Any]) -> Step | None:
         choice = self._choice(outputs) if kind is Kind.SELECTION else None
         computes = kind is not Kind.SELECTION and any(map(_is_inexact, outputs))
-        if not (bool(operands) if kind is Kind.CAST else choice or computes or kind is Kind.UNDEFINED):
+        if not (
+            bool(operands)
+            if kind in (Kind.CAST, Kind.EQUALITY)
+            else choice or computes or kind is Kind.UNDEFINED
+        ):
             return None
         results = [array(t) for t in outputs]
 
@@ -158,7 +165,7 @@ class _Call:
             [dtype_of(t) for t in outputs],
             again,
             terms=max(self._terms(kind, operands, outputs[0]), 1),
-            exactly=_ROUNDED[self.name] if kind is Kind.ROUNDED else None,
+            exactly=_ROUNDED[self.name] if kind is Kind.ROUNDED else _EQUALITIES.get(self.name),
             holds_products=bool(re.search(r"attention|rnn|lstm|gru|dist|linear", self.name)),
             cancellation=self._cancellation(results),
             choice=choice,

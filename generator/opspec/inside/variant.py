@@ -7,7 +7,7 @@ summed in another order, with ties broken the other way. What then changes at th
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any
 
@@ -38,6 +38,7 @@ _MOST_CANCELLED = 0.025  # a norm that loses more than a tenth, with the margin,
 class Kind(Enum):
     ROUNDED = auto()  # add, subtract, multiply: the exact result, rounded once
     CAST = auto()
+    EQUALITY = auto()  # == and !=
     FUNCTION = auto()  # exp, divide: nearly right for the operands as they are
     SUM = auto()
     PRODUCT = auto()  # matmul, convolution
@@ -58,7 +59,7 @@ class Step:
     result_dtypes: list[str]
     again: Callable[[list[Array]], list[Array]]  # runs it on other operands
     terms: int = 1  # how many numbers add up to one result
-    exactly: Callable[..., Array] | None = None  # NumPy's function for a ROUNDED step
+    exactly: Callable[..., Array] | None = None  # NumPy's function for a ROUNDED or EQUALITY step
     holds_products: bool = False  # for a composite, such as attention
     cancellation: Array = None  # for a norm, mean² / variance: a variance taken in one pass loses that much
     choice: freedoms.Choice | None = None
@@ -71,6 +72,7 @@ class Hardware:
 
     products: str | None = None  # float32 operands of a product are rounded to this: tf32 or bfloat16
     narrow_products: bool = False  # a 16-bit product adds up in 16 bits, where most use 32
+    floats: str | None = None  # what it computes in, where the reference had to be widened to float32
 
 
 @dataclass
@@ -90,7 +92,9 @@ class Variant:
         self._rng = np.random.default_rng(self.seed)
 
     def vary(self, step: Step) -> list[Array]:
-        results = step.results
+        results, step = step.results, self._as_on_the_target(step)
+        if step.kind is Kind.EQUALITY:
+            return [_if_nearly_equal(step)] if self.direction > 0 and self.rounds else results
         if step.kind is Kind.UNDEFINED:
             return [
                 self._anything(a, np.True_, dtype)
@@ -114,6 +118,16 @@ class Variant:
         """For the writes of a scatter, of which any may come last."""
         self.has_choices = True
         return np.argsort(self._noise((count,)), kind="stable")
+
+    def _as_on_the_target(self, step: Step) -> Step:
+        if not (narrow := self.hardware.floats):
+            return step
+        operands, results = (
+            [narrow if dtype == "float32" else dtype for dtype in dtypes]
+            for dtypes in (step.operand_dtypes, step.result_dtypes)
+        )
+        exactly = None if step.kind is Kind.ROUNDED else step.exactly  # exact in float32 says nothing there
+        return replace(step, operand_dtypes=operands, result_dtypes=results, exactly=exactly)
 
     def _noise(self, shape: tuple[int, ...]) -> Array:
         """Uniform from -1 to 1."""
@@ -181,7 +195,7 @@ class Variant:
     def _rounded(self, step: Step, result: Array, dtype: str) -> Array:
         if dtype not in _ROUNDING:
             return result
-        error = _ROUNDING[dtype] * (_ERROR_OF_A_HALF_STEP if dtype in _HALVES else _ERROR_OF_A_STEP)
+        error = _error_of_a_step(dtype)
         if step.kind in (Kind.FUNCTION, Kind.COMPOSITE):
             error += _inner_drift(step, dtype)
         if (
@@ -217,6 +231,18 @@ class Variant:
             return step.results
         factor = 1 + _bias(roundings) if self.direction > 0 else (1 - _bias(roundings)) / max(roundings, 1)
         return [np.where(one_sign, total * factor, total), *others]
+
+
+def _error_of_a_step(dtype: str) -> float:
+    return _ROUNDING.get(dtype, 0) * (_ERROR_OF_A_HALF_STEP if dtype in _HALVES else _ERROR_OF_A_STEP)
+
+
+def _if_nearly_equal(step: Step) -> Array:
+    """Noise parts equal values and never joins any, but a compiler may make x of x / 3 * 3."""
+    assert step.exactly
+    a, b = step.operands
+    near = np.isclose(a, b, rtol=2 * _error_of_a_step(step.operand_dtypes[0]), atol=0)
+    return np.where(near, step.exactly(0, 0), step.results[0])
 
 
 def _inner_drift(step: Step, dtype: str) -> float:

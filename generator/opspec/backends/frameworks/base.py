@@ -140,7 +140,11 @@ class Framework(ABC):
             "inputs": [item.variable for item in case.tensors if is_inexact(item.dtype)],
             "limit": checks.limit_of(case, precision),
             "rtol": checks.rtol_of(case, precision),
-            "hardware": {"products": precision.products, "narrow_products": precision.narrow_products},
+            "hardware": {
+                "products": precision.products,
+                "narrow_products": precision.narrow_products,
+                "floats": case.dtype if case.reference_dtype else None,
+            },
             "adds_up": checks.adds_up(case) if case.mlir else None,
         }
 
