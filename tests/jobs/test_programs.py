@@ -57,7 +57,7 @@ def test_a_positional_axis_is_not_lowered(tmp_path):
 def test_the_one_element_that_matters_is_written_out(tmp_path):
     spec = write_spec(tmp_path, op="jnp.minimum(x, 2.9)", reference="x", inputs={"x": [40, 50]})
     found = opspec.minimize(spec, tmp_path / "out")
-    assert found.confirmed and found.insight.nearest_pass is None
+    assert found.confirmed and found.insight.nearest_pass is None and found.trials < 50
     assert found.spec.get("inputs", "x") == {"shape": [], "values": {"literal": 3.0}}
 
 

@@ -150,7 +150,7 @@ def test_the_expected_failure_is_looked_for_behind_another():
 def test_a_lucky_draw_clears_no_size():
     """From 3 elements on it is wrong, but not on the first draw below 20."""
     found = begin(
-        spec_of("x.argmax()", "{x: [50]}"), lambda case: last_size(case) >= (3 if case.seed else 20) and WRONG
+        spec_of("x.argmax()", "{x: [30]}"), lambda case: last_size(case) >= (3 if case.seed else 20) and WRONG
     )
     engine.numbers.lower_numbers(found)
     assert found.best.shapes == {"x": (3,)} and found.best.get("seed")

@@ -42,14 +42,20 @@ def _place(text: str, files: dict[str, str]) -> str:
 
 def run_plain(text: str, files: dict[str, str], in_head: list[int]) -> None:
     """Becomes a new Python process that knows nothing of opspec. `in_head` is for `begin_plain`'s."""
-    os.execv(sys.executable, [sys.executable, _place(text, files)])
+    _become_python(_place(text, files))
 
 
 def begin_plain(head: str, early: str) -> None:
     """Becomes a new Python process that runs the head of a script, and then takes one call of `run_plain`."""
     os.set_inheritable(CALLS, True)
     program, path = os.path.join(os.path.dirname(__file__), "head_start.py"), os.path.join(FOLDER, "repro.py")
-    os.execv(sys.executable, [sys.executable, program, str(CALLS), path, head, early])
+    _become_python(program, str(CALLS), path, head, early)
+
+
+def _become_python(*arguments: str) -> None:
+    # A graph that an earlier trial left in torch's cache could give a failure that no one else would see.
+    os.environ["TORCH_COMPILE_CACHE_KEY_TAG"] = os.urandom(8).hex()
+    os.execv(sys.executable, [sys.executable, *arguments])
 
 
 def run(

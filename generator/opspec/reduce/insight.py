@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from opspec.core.case import bind
+from opspec.core.failure import Kind
 from opspec.core.spec import Spec
 from opspec.reduce.numbers import fit
 from opspec.reduce.numbers import minimize as search
@@ -75,6 +76,8 @@ def _nearest_pass(problem: Problem, last: NumberSearch, spec: Spec) -> dict[str,
     start = [number.start for number in template.numbers]
     # Only sizes of 1 come and go, so the other numbers still stand in the same order.
     then, now = ([place for place, value in enumerate(point) if value > 1] for point in (best, start))
+    if problem.failure.kind is Kind.RAISES:  # a case that both sides reject passes, for any reason
+        return None
     if not near or [best[place] for place in then] != [start[place] for place in now]:
         return None
     moved = {new: near[old] for old, new in zip(then, now, strict=True) if near[old] != best[old]}

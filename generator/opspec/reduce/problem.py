@@ -52,6 +52,7 @@ class Problem:
         self.explore = 0  # more trials for that search to spend below its result
         self.workers = 1  # trials that may run at once
         self.saw_pass = False
+        self.fails_on_some_draws = False  # of its random values, and passes on others
         self.limits: list[Callable[[int], bool]] = [(budget or Budget()).start()]
         self._expect = bind(spec.with_open_sizes(1, rank=4)).expect
         self._replies: dict[str, Counter[Reply]] = defaultdict(Counter)  # by script

@@ -14,32 +14,53 @@ from opspec.reduce.numbers import minimize as search
 from opspec.reduce.numbers.history import Answer, History, OutOfBudget, Reply
 from opspec.reduce.numbers.space import Point, Space
 from opspec.reduce.parts.python import RANDOM_FILLS
+from opspec.reduce.passes import values
 from opspec.reduce.problem import Problem
 from opspec.reduce.spaces import MOST_NUMBERS, NumberSearch, space_of, template_of
 from opspec.reduce.template import Template
 
 # More draws of the result and of the pass beside it. A failure on half of all draws then shows 7 times in 8.
 REDRAWS = 3
+# A rare value gets rarer with each element less, so drawing again and again finds it only in small cases.
+_FEW_ELEMENTS = 40
 
 
 def lower_numbers(problem: Problem) -> None:
+    redraws = draws_may_matter(problem, problem.best) and not problem.is_flaky
+    if not (history := _search(problem, redraws)) or not (redraws and history.is_flaky):
+        return
+    # One size has both failed and passed. If its very script does too, the values are not the reason.
+    for _ in range(REDRAWS):
+        problem.trial(problem.best)
+    problem.fails_on_some_draws = not problem.is_flaky
+    if problem.is_flaky or _is_large(history):
+        values.crop_values(problem)
+        problem.numbers = None
+        _search(problem, redraws=False)
+
+
+def _search(problem: Problem, redraws: bool) -> History | None:
+    """None if there is nothing to search for."""
     template = template_of(problem.experiment, problem.best)
     if len(template.numbers) > MOST_NUMBERS:
         problem.notes.append(f"Its sizes were not lowered: it has more than {MOST_NUMBERS} numbers.")
-        return
+        return None
     space = space_of(problem.experiment, template, shapes_only=not problem.failure.has_message)
     if problem.numbers and not _has_new_room(problem, problem.numbers, space):
-        return
+        return None
     known = [problem.answer_of(problem.best), *[Answer(Reply.PASSES)] * problem.is_flaky]
-    seed, redraws = bind(problem.best).seed, draws_may_matter(problem, problem.best)
+    seed, floor_first = bind(problem.best).seed, problem.failure.says_unsupported
 
     def descend(ask: Ask) -> History:
-        history = history_of(template, space, ask, redraws)
+        def ask_unless_cropping_is_quicker(spec: Spec | None) -> Answer:
+            if redraws and history.is_flaky and _is_large(history):
+                raise OutOfBudget
+            return ask(spec)
+
+        history = history_of(template, space, ask_unless_cropping_is_quicker, redraws)
         for answer in known:
             history.record(space.start, answer)
-        search.shrink(
-            history, space.start, seed, problem.explore, problem.failure.says_unsupported, spread=False
-        )
+        search.shrink(history, space.start, seed, problem.explore, floor_first, spread=False)
         with contextlib.suppress(OutOfBudget):
             if redraws and _other_draws_disagree(history):
                 search.shrink(history, history.failing[0], seed, spread=False)
@@ -47,6 +68,11 @@ def lower_numbers(problem: Problem) -> None:
 
     history = lookahead.run(problem, descend, problem.try_and_adopt)
     problem.numbers = NumberSearch(template, history, problem.best)
+    return history
+
+
+def _is_large(history: History) -> bool:
+    return history.space.size(history.failing[0])[0] > _FEW_ELEMENTS
 
 
 def spread_product(problem: Problem) -> None:
@@ -103,12 +129,7 @@ def _other_draws_disagree(history: History) -> bool:
 def _has_new_room(problem: Problem, last: NumberSearch, space: Space) -> bool:
     """Whether the case has changed, since the last search, in a way that may let its numbers go lower."""
     before, now = problem.size(last.found), problem.size(problem.best)
-    if (before.opaque, before.ops, before.calls, before.odd_dtypes) != (
-        now.opaque,
-        now.ops,
-        now.calls,
-        now.odd_dtypes,
-    ):
+    if before[:3] != now[:3] or before.odd_dtypes != now.odd_dtypes:  # other ops, calls or dtypes
         return True
     if problem.is_flaky and not last.history.is_flaky:
         return True

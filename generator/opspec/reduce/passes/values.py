@@ -1,5 +1,6 @@
 """Passes over the values of inputs. Random ones are plainest; a failure that needs certain ones gets them."""
 
+import bisect
 import math
 import shutil
 from collections.abc import Collection, Mapping
@@ -8,6 +9,7 @@ from typing import Any
 
 from opspec.core.case import Input, bind
 from opspec.core.dtypes import is_inexact
+from opspec.core.failure import Kind
 from opspec.core.spec import REMOVE, Key, Spec
 from opspec.inside import arrays
 from opspec.reduce import subsets
@@ -23,6 +25,8 @@ _STORED = ("file", "literal")
 
 def use_random_values(problem: Problem) -> None:
     """Saved or chosen values become random ones, so the result needs no file and holds no one's data."""
+    if problem.fails_on_some_draws:
+        return
     spec = problem.best
     plainer = {item.name: fill for item in bind(spec).inputs if (fill := _random_fill(problem, item))}
 
@@ -37,13 +41,12 @@ def use_random_values(problem: Problem) -> None:
 
 def crop_values(problem: Problem) -> None:
     """Keeps the part of the values that fails. Lowering a size keeps only their start, or draws anew."""
-    if not depends_on_values(problem):
+    spec = frozen(problem, problem.best) if depends_on_values(problem) else None
+    if not spec or (problem.fails_on_some_draws and not _rewrite(problem, spec)):
         return
-    spec = frozen(problem, problem.best)
-    for name, shape in spec.shapes.items() if spec else ():
+    for name, shape in spec.shapes.items():
         for axis in range(len(shape)):
-            while spec and (cropped := _cropped_once(problem, spec, name, axis)):
-                spec = cropped
+            spec = _cropped_along(problem, spec, name, axis)
 
 
 def write_values_out(problem: Problem) -> None:
@@ -66,8 +69,7 @@ def write_values_out(problem: Problem) -> None:
 
 def depends_on_values(problem: Problem) -> bool:
     """Whether random values failed on some draws only, or could not take the place of stored ones."""
-    on_some_draws = problem.numbers and problem.numbers.history.is_flaky and not problem.is_flaky
-    return bool(on_some_draws) or any(item.fill in _STORED for item in bind(problem.best).inputs)
+    return problem.fails_on_some_draws or any(item.fill in _STORED for item in bind(problem.best).inputs)
 
 
 def frozen(problem: Problem, spec: Spec, names: Collection[str] | None = None) -> Spec | None:
@@ -100,6 +102,8 @@ def with_files(spec: Spec, paths: Mapping[str, str]) -> Spec:
 
 def _random_fill(problem: Problem, item: Input) -> Any:
     """None if it has the plainest already."""
+    if problem.failure.kind is Kind.RAISES and item.fill != "file":  # they were chosen to be rejected
+        return None
     if is_inexact(item.dtype):
         is_default = item.fill == "normal" and item.values == {"mean": 0, "std": 1}
         return None if is_default or item.fill not in (*RANDOM_FILLS, *_STORED, "constant") else REMOVE
@@ -111,17 +115,22 @@ def _random_fill(problem: Problem, item: Input) -> Any:
     return {"constant": low} if low == high else {"integers": {"low": int(low), "high": int(high) + 1}}
 
 
-def _cropped_once(problem: Problem, spec: Spec, name: str, axis: int) -> Spec | None:
-    size = spec.shapes[name][axis]
-    half = (size + 1) // 2
-    ranges = [(size - half, size), (0, half), (1, size), (0, size - 1)] if size > 1 else []
+def _cropped_along(problem: Problem, spec: Spec, name: str, axis: int) -> Spec:
+    """Bisects for the latest start that still fails, and then for the earliest end."""
+    size, best = spec.shapes[name][axis], spec
     # Axes of other inputs that have the same size may have to follow.
     tied = [(n, a) for n, shape in spec.shapes.items() for a, s in enumerate(shape) if s == size]
-    for start, stop in dict.fromkeys(ranges):
+
+    def fails(start: int, stop: int) -> bool:
+        nonlocal best
         candidates = (_cropped(problem, spec, axes, start, stop) for axes in ([(name, axis)], tied))
-        if problem.consider(valid := next(filter(problem.is_valid, candidates), None)):
-            return valid
-    return None
+        if (valid := next(filter(problem.is_valid, candidates), None)) and problem.consider(valid):
+            best = valid
+        return best is valid
+
+    start = bisect.bisect_left(range(size), True, lo=1, key=lambda start: not fails(start, size)) - 1
+    bisect.bisect_left(range(size), True, lo=start + 1, key=lambda stop: fails(start, stop))
+    return best
 
 
 def _cropped(problem: Problem, spec: Spec, axes: list[tuple[str, int]], start: int, stop: int) -> Spec:
