@@ -1,5 +1,6 @@
 """Looks at what a torch script did."""
 
+import os
 import sys
 from typing import Any
 
@@ -12,6 +13,9 @@ def reset(variables: dict[str, Any]) -> None:
     if "torch._dynamo" in sys.modules and torch._dynamo.utils.counters:
         torch._dynamo.reset()
         torch._dynamo.utils.counters.clear()
+    # A graph that an earlier trial cached on disk can change this one's result. C++ kernels stay cached.
+    if hasattr(config := sys.modules.get("torch.compiler.config"), "cache_key_tag"):
+        config.cache_key_tag = os.urandom(8).hex()  # type: ignore[union-attr]
     if (xla := sys.modules.get("torch_xla")) and xla._XLAC._xla_runtime_is_initialized():
         xla._XLAC._clear_xla_counters()  # its cache holds only graphs that compiled, so it can stay
 
