@@ -58,6 +58,7 @@ BILLION = """
     with torch.no_grad():
         print(torch.compile(model, backend="eager")(torch.randn(1, 4096, dtype=torch.bfloat16)).sum())
 """
+SCRIPTS["A billion parameters"] = BILLION
 
 
 def measure(words, folder):

@@ -98,7 +98,7 @@ class _Graph:
             program.torch_options = plain_options(backend.kwargs) | plain_options(
                 backend.kwargs.get("options")
             )
-        if any(map(self._lazy.holds, tensors)):
+        if any(map(self._lazy.moves.holds, tensors)):
             program = self.program = self._lazy.describe(program)
         numbers = {
             f"L[{name!r}]": value for name, value in frame.f_locals.items() if type(value) in (int, float)
@@ -130,8 +130,8 @@ class _Graph:
             results = compiled(*inputs)
         if self.program.needs_grad and not self.program.grad:
             watch_backward(session, self.program, results)
-        if session.is_dry and any(map(lazy.holds, tensors_in(inputs))):
-            lazy.mark_moved(results)
+        if session.is_dry and any(map(lazy.moves.holds, tensors_in(inputs))):
+            lazy.moves.mark(results)
         return results
 
     def _note_call(self, inputs: Sequence[Any]) -> Callable[[], None] | None:

@@ -1,12 +1,8 @@
-"""Records ops on XLA tensors. They pile up until a result is needed; what is then computed is one program.
-
-In a dry run a tensor that the script moves to XLA stays on the CPU, and is only marked as moved.
-"""
+"""Records ops on XLA tensors. What is computed when a result is needed is one program."""
 
 from __future__ import annotations
 
 import atexit
-import itertools
 import os
 import re
 import sys
@@ -17,19 +13,19 @@ from typing import Any
 import torch
 from torch.utils.weak import WeakIdKeyDictionary
 
-from ..record import places, torch_effects, torch_inputs
+from ..record import torch_inputs
 from ..record.listing import VALUE, Input, Step
 from ..record.torch_calls import Call, Recorder
 from ..record.torch_effects import tensors_in
 from .journal import Entered, Program, Route
-from .session import Session
+from .session import Session, current_test
+from .torch_moves import Moves, on_cpu
+from .torch_routine import Routine
 from .torch_shardings import Shardings
 
-_DOWNLOADS = {"cpu", *torch_effects.READERS, *torch_effects.EXPORTERS}
 _UPLOADS = {"tensor", "as_tensor", "asarray", "to"}
 # How a script makes its data on the device. Another device would draw other numbers, so these are inputs.
 _DRAWS = re.compile(r"rand(?:n|int|perm)?(?:_like)?|(?:\w+_)?(?:normal|uniform)_")
-_DEPTH_OF_A_CHECK = 5  # frames from here to the caller of an op
 
 
 class LazyOps(Recorder):
@@ -38,12 +34,13 @@ class LazyOps(Recorder):
     ) -> None:
         super().__init__(values)
         self.options: dict[str, Any] = {}
-        self.shardings = Shardings()
+        self.shardings, self.moves = Shardings(), Moves(session)
         self._session, self._on_first_op = session, on_first_op
         self._started = False
-        self._moved, self._drawn = WeakIdKeyDictionary(), WeakIdKeyDictionary()
+        self._drawn = WeakIdKeyDictionary()
         self._sources: dict[int, Any] = {}  # the tensor behind each input; it is saved only for what is new
         self._latest: Program | None = None
+        self._routine, self._is_watched = Routine(), True
         self._programs: dict[Any, Program] = {}
         self._traced: set[Any] = set()  # the ops that have been traced without a crash
         self._attempt: Program | None = None
@@ -62,13 +59,6 @@ class LazyOps(Recorder):
         if not self._programs:
             self.compute(None, lambda: None)
 
-    def holds(self, tensor: Any) -> bool:
-        return bool(tensor.is_xla or tensor in self._moved)
-
-    def mark_moved(self, result: Any) -> None:
-        if self._session.is_dry:
-            self._moved.update(dict.fromkeys(tensors_in(result), True))
-
     def describe(self, program: Program) -> Program:
         """Adds what the script has said of the device."""
         device = self._session.absent_card or os.environ.get("PJRT_DEVICE", "cpu")
@@ -76,23 +66,25 @@ class LazyOps(Recorder):
         return replace(program, device=device.lower(), options=options, mesh=self.shardings.mesh)
 
     def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if self._routine.covers(function, args):
+            return function(*args, **kwargs or {})
         call = Call(function, args, kwargs or {})
         if call.name == "__set__":
             self._share(call.taken)
         is_backward = call.name == "backward" or function is torch.autograd.grad
         if call.is_query and not is_backward:
             return call.run()
-        held, destination = [tensor for tensor in call.taken if self.holds(tensor)], self._destination(call)
-        if not held and destination != "xla":
+        held = [tensor for tensor in call.taken if self.moves.holds(tensor)]
+        if not held and self.moves.destination(call) != "xla":
             return call.run()
         self._on_first_op()
         if is_backward:
             return self._run_backward(call)
-        if self._is_download(call, destination):
+        if self.moves.is_download(call):
             result = self.compute(held, call.run)
             return result.clone() if any(result is tensor for tensor in held) else result
         if self._session.is_dry:
-            call = _on_cpu(call)
+            call = on_cpu(call)
         if _DRAWS.fullmatch(call.name) or (call.name in _UPLOADS and not held):
             result = call.run()
             result = result.clone() if call.name == "to" and result is call.args[0] else result
@@ -100,7 +92,7 @@ class LazyOps(Recorder):
             self._drawn.update(dict.fromkeys(tensors_in(result), True))
         else:
             result = self._trace(call)
-        self.mark_moved(result)
+        self.moves.mark(result)
         return result
 
     def compute(self, tensors: list[Any] | None, run: Callable[[], Any]) -> Any:
@@ -111,6 +103,9 @@ class LazyOps(Recorder):
             program = self._publish([self.numbers[tensor] for tensor in wanted])
             # A loss that is printed may still be differentiated, and then its ops are needed.
             self.forget([tensor for tensor in wanted if tensors is None or not tensor.requires_grad])
+            if program and not self._is_watched and not self._session.is_dry:  # a dry run must see every move
+                self._routine.settle()
+                self.numbers.clear()
             self._keep_only_pending()
         # A pending backward pass is likelier to fail than the optimizer's ops after it. With nothing
         # pending, this waits for the program before.
@@ -196,11 +191,12 @@ class LazyOps(Recorder):
         program = self._programs[key] = self._programs.get(key) or self._new_program(grad=grad)
         if is_new:
             publish()
-        self._session.use(program, None if is_new else publish)
+        self._is_watched = self._session.use(program, None if is_new else publish)
         return program
 
     def _new_program(self, **facts: Any) -> Program:
-        name = self.names.model or os.path.splitext(os.path.basename(sys.argv[0]))[0]
+        test = (current_test() or "").partition("[")[0].rpartition("::")[2]
+        name = self.names.model or test or os.path.splitext(os.path.basename(sys.argv[0]))[0]
         return self.describe(Program(name, "torch", Route.LAZY, stood_in=self._session.is_dry, **facts))
 
     def _filled(self, number: int) -> Input:
@@ -223,37 +219,9 @@ class LazyOps(Recorder):
         if not pending:
             self.listing.left_out, self.listing.reads_values, self.names.model = [], False, None
 
-    def _is_download(self, call: Call, destination: str | None) -> bool:
-        """Whether the call takes results off the device, or is part of a check on them."""
-        frames = itertools.islice(places.stack(sys._getframe()), _DEPTH_OF_A_CHECK)
-        if call.name in _DOWNLOADS or any("/torch/testing/" in frame.f_code.co_filename for frame in frames):
-            return True
-        if self._session.is_dry:  # there x.device is the CPU, so only the word surely means it
-            return any(isinstance(arg, str) and arg == "cpu" for arg in (*call.args, *call.kwargs.values()))
-        return destination not in (None, "xla")
-
     def _share(self, tensors: list[Any]) -> None:
         """For `parameter.data = tensor`, which is how Module.to changes a parameter."""
-        for table in (self.numbers, self._moved) if len(tensors) == 2 else ():
+        for table in (self.numbers, self.moves.marked) if len(tensors) == 2 else ():
             table.pop(tensors[0], None)
             if tensors[1] in table:
                 table[tensors[0]] = table[tensors[1]]
-
-    def _destination(self, call: Call) -> str | None:
-        """The kind of device that the call puts its result on, if it names one."""
-        named = [call.kwargs.get("device"), *(call.args[1:2] if call.name == "to" else ())]
-        for place in [*named, *(call.args[:1] if call.name == "copy_" else ())]:
-            if isinstance(place, torch.Tensor):
-                return "xla" if self.holds(place) else str(place.device.type)
-            if isinstance(place, (str, torch.device)):
-                return str(torch.device(place).type)
-        return None
-
-
-def _on_cpu(call: Call) -> Call:
-    def cpu(value: Any) -> Any:
-        is_xla = isinstance(value, (str, torch.device)) and str(value).partition(":")[0] == "xla"
-        return torch.device("cpu") if is_xla else value
-
-    args, kwargs = tuple(map(cpu, call.args)), {name: cpu(value) for name, value in call.kwargs.items()}
-    return Call(call.function, args, kwargs)

@@ -46,6 +46,8 @@ def failures_of(history: History, ending: Ending) -> list[Shown]:
     found = [*_deaths(history, ending), *(_raised(e, ending) for e in history.errors if e.raised.ends_run)]
     if not any(shown.suspects for shown in found):
         found += _caught(history, ending) or ([] if found else _exit(history, ending))
+    elif ending.status:  # a script that starts another only passes on its death
+        found = [shown for shown in found if "CalledProcessError" not in shown.failure.text]
     return sorted(found, key=lambda shown: not shown.suspects)
 
 
