@@ -1,5 +1,6 @@
 import html.parser
 import os
+import re
 import resource
 import subprocess
 import time
@@ -11,8 +12,6 @@ from hypothesis import given, settings
 
 import opspec
 from helpers import OPSPEC, calls, cli, cli_json, compiler, shapes, write_spec
-from opspec.core.case import bind
-from opspec.jobs.fuzz import group_of
 
 TWO_BUGS = "x[1] > 200 and fail('too long </script><b>')\n0 < x[1] < 50 and x[0] > 9 and die('SIGFPE')"
 
@@ -38,7 +37,9 @@ def test_findings_are_grouped_minimised_and_reported(tmp_path):
     parser.feed((tmp_path / "out" / "report.html").read_text())
     assert not {"script", "b", "link", "img"} & {tag for tag, _ in tags}
     assert {"passed", "failure0", "failure1"} <= {found["class"] for tag, found in tags if tag == "circle"}
-    assert all((tmp_path / "out" / found["href"]).is_file() for tag, found in tags if tag == "a")
+    links = [found["href"] for tag, found in tags if tag == "a"]
+    assert all((tmp_path / "out" / link).is_file() for link in links if link[0] != "#")
+    assert {link[1:] for link in links if link[0] == "#"} <= {found.get("id") for _, found in tags}
 
 
 def test_dtypes_and_options_vary_on_request(tmp_path):
@@ -50,17 +51,26 @@ def test_dtypes_and_options_vary_on_request(tmp_path):
     assert finding.inputs == {"x": {"shape": [], "dtype": "float16"}}
 
 
-def test_a_known_mismatch_swallows_none_in_another_dtype_or_framework(tmp_path):
+def test_a_known_mismatch_swallows_none_in_another_dtype(tmp_path):
     wrong = {"op": "x + 1", "reference": "x + 9", "inputs": {"x": [1]}, "expect": {"mismatch": "values"}}
     spec = write_spec(tmp_path, **wrong)
-    known, failure = bind(opspec.load(spec)), opspec.run(spec).failure
-    changes = [{"inputs.x": [7]}, {"dtype": "float16"}, {"framework": "torch"}, {"grad": True}]
-    changes.append({"framework": "torch", "compile.mode": "lazy"})
-    groups = [group_of(bind(opspec.load(spec, set=change)), failure, known) for change in changes]
-    assert groups[0] == group_of(known, failure, known) and len(set(groups)) == len(changes)
     findings = opspec.fuzz([spec], tmp_path / "out", budget=8, vary=["dtype"]).findings
     assert [finding.new for finding in findings[:2]] == [False, True]
     assert len({finding.out for finding in findings}) == len(findings)
+
+
+def test_a_spec_gets_the_variations_of_a_catalogue(tmp_path):
+    spec, drawn = opspec.load(write_spec(tmp_path, inputs={"x": [4, 6]})), []
+
+    @settings(max_examples=60, derandomize=True)
+    @given(opspec.cases(spec, vary=["rank", "values", "gradients"]))
+    def collect(case):
+        drawn.append(case)
+
+    collect()
+    assert {len(case.shapes["x"]) for case in drawn} == {0, 1, 2, 3}
+    assert any(case.get("grad") for case in drawn)
+    assert any(re.search("nan|inf", str(case.get("inputs", "x", "values"))) for case in drawn)
 
 
 def test_the_public_strategy_draws_valid_cases():

@@ -1,7 +1,9 @@
 """The command that runs a campaign: fuzz."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -10,9 +12,23 @@ from opspec.cli.console import Console
 from opspec.cli.corpus import OpenLab
 from opspec.cli.reduce import DEFAULT_OUT, show
 
+if TYPE_CHECKING:
+    from opspec.jobs.campaign import Campaign, CampaignFinding
+    from opspec.jobs.run import Result
+
 
 @click.command()
-@options.paths
+@click.argument("paths", nargs=-1, type=options.PATH)
+@click.option(
+    "--catalog", type=click.Choice(["torch", "jax"]), help="In place of specs: that framework's own samples."
+)
+@click.option("--ops", multiple=True, metavar="GLOB", help="Only these ops of the catalogue. Repeatable.")
+@click.option(
+    "--chain", type=click.IntRange(1), metavar="N", help="Programs of up to N ops of the catalogue."
+)
+@click.option(
+    "--known", multiple=True, type=options.PATH, metavar="DIR", help="Specs of failures not to report again."
+)
 @click.option(
     "--out",
     type=options.FOLDER,
@@ -26,7 +42,13 @@ from opspec.cli.reduce import DEFAULT_OUT, show
 @click.option(
     "--seed", type=click.IntRange(0), default=0, show_default=True, help="The same seed draws the same cases."
 )
-@click.option("--vary", multiple=True, metavar="dtype|layout|options", help="What to draw besides shapes.")
+@click.option(
+    "--vary",
+    multiple=True,
+    metavar="KIND",
+    help="size, rank, dtype, layout, values, grad, options or all.  "
+    "[default: size; with a catalogue, all but options]",
+)
 @click.option("--cluster", metavar="ADDRESS", help="Run the trials on this Dask scheduler's workers.")
 @options.overrides
 @options.force
@@ -35,6 +57,10 @@ from opspec.cli.reduce import DEFAULT_OUT, show
 @options.lab
 def fuzz(
     paths: Sequence[Path],
+    catalog: str | None,
+    ops: Sequence[str],
+    chain: int | None,
+    known: Sequence[Path],
     out: Path,
     budget: str,
     seed: int,
@@ -46,27 +72,58 @@ def fuzz(
     console: Console,
     open_lab: OpenLab,
 ) -> int:
-    """Draw cases around each spec, and minimise every distinct failure."""
+    """Draw cases around each spec, or from a catalogue of ops, and minimise every distinct failure."""
     from opspec.core.progress import Budget
     from opspec.core.verdict import worst
     from opspec.jobs.fuzz import Fuzzer
+    from opspec.jobs.triage import read_known
     from opspec.report.campaign_folder import CampaignFolder
+    from opspec.sources.catalog.ops import Catalog
     from opspec.sources.specs.load import load_all
 
-    loaded, limit = list(load_all(paths, overrides)), Budget.parse(budget)
+    if bool(paths) == bool(catalog):
+        raise click.UsageError("give either specs or --catalog")
+    if (ops or chain) and not catalog:
+        raise click.UsageError("--ops and --chain need --catalog")
+    loaded, limit, corpus = list(load_all(paths, overrides)), Budget.parse(budget), read_known(known)
     for message in (m for file in loaded for m in (*file.warnings, file.error) if m):
         console.warn(message)
-    if not (specs := [spec for file in loaded for spec in file.specs]):
+    if not (specs := [spec for file in loaded for spec in file.specs]) and not catalog:
         return 2
+
+    def report(found: "CampaignFinding | Result") -> None:
+        if not console.as_json:  # which waits until each finding has all of its ops
+            show(found, console)
+
     with open_lab(jobs=jobs or (None if cluster else options.workers(None, 8)), cluster=cluster) as lab:
-        fuzzer = Fuzzer(lab, CampaignFolder(out, force), limit, seed, vary, console.progress)
-        campaign = fuzzer.run(specs, lambda found: show(found, console))
-    counts = ", ".join(f"{count} {label}" for label, count in campaign.counts.most_common())
-    new = sum(finding.new for finding in campaign.findings)
-    console.say(f"{campaign.counts.total()} cases with seed {seed}: {counts}")
-    console.say(f"findings: {new} new, {len(campaign.findings) - new} known")
+        fuzzer = Fuzzer(lab, CampaignFolder(out, force), limit, seed, vary, console.progress, corpus)
+        campaign = fuzzer.campaign
+        try:
+            if catalog:
+                fuzzer.run_catalog(Catalog(lab, catalog, overrides), ops, chain or 1, report)
+            else:
+                fuzzer.run(specs, report)
+        finally:
+            results: list[CampaignFinding | Result] = [*campaign.refused, *campaign.findings]
+            for found in results if console.as_json else ():
+                show(found, console)
+    _summarise(campaign, console)
     console.say(str(out / "report.html"))
     return worst([campaign.exit_code, *(2 for file in loaded if file.error)])
+
+
+def _summarise(campaign: "Campaign", console: Console) -> None:
+    def listed(counts: Counter[str]) -> str:
+        return ", ".join(f"{count} {label}" for label, count in counts.most_common())
+
+    new = [finding for finding in campaign.findings if finding.new]
+    known = len(campaign.findings) - len(new) + len(campaign.known)
+    console.say(f"{campaign.counts.total()} cases with seed {campaign.seed}: {listed(campaign.counts)}")
+    if campaign.catalog:
+        console.say(f"{len(campaign.subjects)} ops: {listed(campaign.statuses)}")
+    console.say(f"findings: {len(new)} new, {known} known")
+    if new:
+        console.say(f"new: {listed(Counter(str(finding.category) for finding in new))}")
 
 
 COMMANDS = [fuzz]

@@ -1,86 +1,42 @@
-"""`fuzz`: draws cases around each spec, groups the failures, and minimises each."""
+"""`fuzz`: runs the cases of a campaign, and beside them reduces each distinct failure."""
 
-import itertools
+import contextlib
 import re
+import sys
 import time
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Protocol
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 
-from opspec.core.case import Case, bind
-from opspec.core.errors import SpecError, Unavailable
-from opspec.core.failure import Failure, Kind
-from opspec.core.judge import matches
-from opspec.core.messages import mask
-from opspec.core.observation import Observation
+from opspec.core.errors import OpspecError
+from opspec.core.failure import Kind
+from opspec.core.observation import Observation, Obstacle
 from opspec.core.progress import Budget, Progress, silent
-from opspec.core.spec import REMOVE, Spec
-from opspec.core.verdict import Verdict, worst
+from opspec.core.spec import Spec
+from opspec.core.verdict import Verdict
 from opspec.experiment.experiment import Experiment
-from opspec.jobs.cases import Neighbourhood, what_varies
-from opspec.jobs.findings import Finding, Shelf
-from opspec.jobs.minimize import Plan, reduce_seen
+from opspec.jobs.campaign import FELL_BACK, CampaignFinding, CampaignShelf, Drawn
+from opspec.jobs.campaign import Campaign as Campaign
+from opspec.jobs.catalog_rounds import CatalogRounds
+from opspec.jobs.changes import KINDS, what_varies
+from opspec.jobs.minimize import Plan
 from opspec.jobs.run import Result
-from opspec.reduce.numbers.space import Point
-from opspec.reduce.numbers.strategy import draws
-from opspec.storage.store import STORE, Store, key_of
+from opspec.jobs.spec_rounds import SpecRounds
+from opspec.jobs.triage import Group, Triage
+from opspec.sources.catalog.ops import Catalog
+from opspec.storage.store import STORE, Store
 from opspec.trial.lab import Lab
 
-_UNIT = 8  # cases of one spec in a row: few, to be fair to all specs; enough to keep a child warm
 _MAPPED = 1500  # trials of each spec that the report's map shows
-_REMEMBERED = 4096  # recent cases, not to be drawn again
-_GRACE = 60  # seconds that minimising a finding may take past the budget
-_DRY_BATCHES = 3
+_GRACE = 60  # seconds that reducing may take past the budget
+_SHARE_OF_ONE = 0.1  # of the budget, that one reduction may take if that is more than the grace
+_BYPASSED = re.compile(r"on the CPU instead|to eager mode|found no graph")
+_LAPACK = re.compile(r"\blapack_\w+")  # jax calls it on the CPU, and no other compiler is meant to
+_OPEN_VALUES = Obstacle(Verdict.INCONCLUSIVE, "the catalogue says that its values may differ between devices")
 
-Drawn = tuple[Point, Spec]
-
-
-@dataclass(eq=False)
-class Subject:
-    """One spec in a campaign."""
-
-    experiment: Experiment
-    around: Neighbourhood
-    name: str
-    own: Observation
-    counts: Counter[str] = field(default_factory=Counter)
-    samples: list[tuple[Point, str]] = field(default_factory=list)  # with "passed", a signature or a verdict
-
-
-@dataclass
-class Campaign:
-    out: Path
-    seed: int
-    subjects: list[Subject] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
-    refused: list[Result] = field(default_factory=list)  # specs that could not be fuzzed
-    seconds: float = 0
-
-    @property
-    def counts(self) -> Counter[str]:
-        return sum((subject.counts for subject in self.subjects), Counter())
-
-    @property
-    def exit_code(self) -> int:
-        codes = [(1 if finding.confirmed else 3) for finding in self.findings if finding.new]
-        blind = [3 for subject in self.subjects if subject.counts.keys() == {"inconclusive"}]
-        return worst([*codes, *blind, *(result.exit_code for result in self.refused)])
-
-
-class CampaignShelf(Protocol):
-    """Where a campaign puts its results. `report/` makes it a folder."""
-
-    path: Path
-
-    def opened(self) -> AbstractContextManager[None]: ...
-
-    def shelf(self, name: Path, around: Spec) -> Shelf:
-        """For one finding near that spec."""
-
-    def keep(self, campaign: Campaign) -> None: ...
+Report = Callable[[CampaignFinding | Result], object]
+Trials = list[tuple[Drawn, Observation]]
 
 
 class Fuzzer:
@@ -92,151 +48,138 @@ class Fuzzer:
         seed: int = 0,
         vary: Collection[str] = (),
         progress: Progress = silent,
+        known: Sequence[Spec] = (),
     ) -> None:
         self._lab, self._budget, self._out, self._progress = lab, budget, out, progress
         self._vary = what_varies(vary)
         self.campaign = Campaign(out.path, seed)
-        self._groups: set[str] = set()
+        self._triage = Triage(self.campaign, out, known)
         self._started, self._is_spent = time.monotonic(), budget.start()
+        self._held: list[Group] = []  # not yet given to a worker
+        self._reducing: list[Future[CampaignFinding | None]] = []
 
-    def run(
-        self, specs: Sequence[Spec], report: Callable[[Finding | Result], object] = lambda _: None
+    def run(self, specs: Sequence[Spec], report: Report = lambda _: None) -> Campaign:
+        with self._opened() as store:
+            rounds = SpecRounds(self._lab, store, self.campaign, self._vary)
+            for begun in rounds.begin(specs, self._progress):
+                if isinstance(begun, Result):
+                    self.campaign.refused.append(begun)
+                    report(begun)
+                elif own := begun.subjects[0].own:
+                    self._note(begun, own)
+            self._run(rounds, report)
+        return self.campaign
+
+    def run_catalog(
+        self, catalog: Catalog, patterns: Sequence[str] = (), chain: int = 1, report: Report = lambda _: None
     ) -> Campaign:
-        campaign = self.campaign
-        with (
-            self._out.opened(),
-            Store(campaign.out / STORE) as store,
-        ):
+        if chain < 1:
+            raise OpspecError(f"a chain has at least one op, not {chain}")
+        self.campaign.catalog = catalog.base.data["framework"]
+        self._progress("reading the catalogue")
+        Experiment(self._lab, catalog.base).warm_up_target()
+        ops = catalog.ops(patterns)
+        with self._opened() as store:
+            experiment = Experiment(self._lab, catalog.base, store, scope="fuzz")
+            if (control := experiment.examine(catalog.base)).obstacle:
+                self.campaign.refused.append(Result.of(catalog.base, control))
+                report(self.campaign.refused[0])
+            else:
+                vary = self._vary or KINDS.keys() - {"options"}
+                self._run(CatalogRounds(experiment, catalog, ops, self.campaign, vary, chain), report)
+        return self.campaign
+
+    @contextlib.contextmanager
+    def _opened(self) -> Iterator[Store]:
+        with self._out.opened(), Store(self.campaign.out / STORE) as store:
             try:
-                names = _distinct([spec.name for spec in specs])
-                for begun in self._lab.map(
-                    lambda n: self._begin(specs[n], names[n], store), range(len(specs))
-                ):
-                    if isinstance(begun, Result):
-                        campaign.refused.append(begun)
-                        report(begun)
-                    else:
-                        campaign.subjects.append(begun)
-                own = [(s, [((s.around.space.start, s.experiment.spec), s.own)]) for s in campaign.subjects]
-                for subject, trials in itertools.chain(own, self._lab.map(self._try, self._units(), ahead=2)):
-                    for drawn, seen in trials:
-                        if finding := self._note(subject, drawn, seen):
-                            campaign.findings.append(finding)
-                            report(finding)
+                yield store
                 store.forget("fuzz")
             finally:
-                campaign.seconds = time.monotonic() - self._started
-                self._out.keep(campaign)
-        return campaign
+                self.campaign.seconds = time.monotonic() - self._started
+                self._out.keep(self.campaign)
 
-    def _begin(self, spec: Spec, name: str, store: Store) -> Subject | Result:
-        self._progress(f"starting {spec.label}")
+    def _run(self, rounds: SpecRounds | CatalogRounds, report: Report) -> None:
+        """Cases and reductions share the workers. Results are taken in the order of drawing."""
+        pool = ThreadPoolExecutor(self._lab.jobs)
+        running: deque[Future[Trials]] = deque()
+        count, lag = self.campaign.counts.total(), rounds.lag or 2 * self._lab.jobs
         try:
-            experiment = Experiment(self._lab, spec, store, scope="fuzz")
-            own = experiment.examine(experiment.spec)
-            if own.obstacle and own.obstacle.verdict is not Verdict.INCONCLUSIVE:
-                return Result.of(spec, own)
-            return Subject(experiment, Neighbourhood(experiment, self._vary), name, own)
-        except (SpecError, Unavailable) as error:
-            return Result.refused(spec.label, error)
-
-    def _units(self) -> Iterator[tuple[Subject, list[Drawn]]]:
-        """The specs in turn. What is drawn depends on the seed alone, never on results or timing."""
-        streams = deque((subject, self._cases(subject)) for subject in self.campaign.subjects)
-        count = len(streams)
-        while streams and not self._is_spent(count):
-            subject, stream = streams.popleft()
-            left = _UNIT if self._budget.trials is None else min(_UNIT, self._budget.trials - count)
-            if unit := list(itertools.islice(stream, left)):
+            while True:
+                left = (self._budget.trials or sys.maxsize) - count
+                unit = [] if self._is_spent(count) else rounds.draw(left)
+                if not unit and not running:
+                    break
                 count += len(unit)
-                streams.append((subject, stream))
-                yield subject, unit
+                running += [pool.submit(self._try, unit)] if unit else []
+                if len(running) >= lag or not unit:
+                    for drawn, seen in running.popleft().result():
+                        rounds.learn(drawn, self._note(drawn, seen))
+                # Reductions wait until every op has had a case, but for no more than half of the time.
+                if rounds.has_reached_all or self._elapsed > (self._budget.seconds or sys.maxsize) / 2:
+                    self._start_reductions(pool)
+                self._collect([each for each in self._reducing if each.done()], report)
+            self._start_reductions(pool)
+            self._collect(list(self._reducing), report)
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
 
-    def _cases(self, subject: Subject) -> Iterator[Drawn]:
-        seed = (self.campaign.seed << 16) + self.campaign.subjects.index(subject)  # else all draw alike
-        seen, dry = dict.fromkeys([key_of(subject.experiment.spec.data)]), 0
-        for batch in draws(subject.around.strategy(), seed, batch=3 * _UNIT):
-            dry += 1
-            for drawn in batch:
-                if (key := key_of(drawn[1].data)) not in seen:
-                    seen[key], dry = None, 0
-                    if len(seen) > _REMEMBERED:
-                        del seen[next(iter(seen))]
-                    yield drawn
-            if dry >= _DRY_BATCHES:
-                return
+    @property
+    def _elapsed(self) -> float:
+        return time.monotonic() - self._started
 
-    def _try(self, unit: tuple[Subject, list[Drawn]]) -> tuple[Subject, list[tuple[Drawn, Observation]]]:
-        subject, cases = unit
-        in_time = itertools.takewhile(lambda _: not self._is_spent(0), cases)
-        return subject, [(drawn, subject.experiment.observe(drawn[1])) for drawn in in_time]
+    def _start_reductions(self, pool: ThreadPoolExecutor) -> None:
+        self._reducing += [pool.submit(self._triage.settle, group, self._plan) for group in self._held]
+        self._held.clear()
 
-    def _note(self, subject: Subject, drawn: Drawn, seen: Observation) -> Finding | None:
-        point, spec = drawn
-        group = seen.finding and group_of(bind(spec), seen.finding, bind(subject.experiment.spec))
-        if group and group not in self._groups and seen is not subject.own:
-            seen = self._verified(subject, spec, seen)
-        failure = seen.finding
-        label = "failed" if failure else seen.obstacle.verdict if seen.obstacle else "passed"
-        subject.counts[label] += 1
-        if len(subject.samples) < _MAPPED:
-            subject.samples.append((point, failure.signature if failure else label))
-        counts = self.campaign.counts
-        self._progress(
-            f"{counts.total()} cases, {counts['failed']} failed, {len(self.campaign.findings)} findings"
-        )
-        if not failure or not group or group in self._groups:
-            return None
-        self._groups.add(group)
-        return self._minimize(subject, spec, seen)
+    def _collect(self, reductions: list[Future[CampaignFinding | None]], report: Report) -> None:
+        for reduction in reductions:
+            if finding := reduction.result():
+                report(finding)
+            self._reducing.remove(reduction)
+            self._tell()
 
-    def _verified(self, subject: Subject, spec: Spec, seen: Observation) -> Observation:
-        experiment = subject.experiment
-        if seen.failure and seen.failure.kind is Kind.TIMEOUT:
-            return experiment.examine(spec, control=False)
-        return experiment.with_validity(spec, seen)
+    def _plan(self) -> Plan:
+        if not (total := self._budget.seconds):
+            return Plan(workers=1)
+        seconds = min(total + _GRACE - self._elapsed, max(total * _SHARE_OF_ONE, _GRACE))
+        return Plan(budget=Budget(seconds=max(seconds, 0)), workers=1)
 
-    def _minimize(self, subject: Subject, spec: Spec, seen: Observation) -> Finding | None:
-        failure, expect, own = seen.finding, bind(spec).expect, subject.own.finding
-        assert failure
-        # A spec that names no failure stands for the one that its own case shows.
-        named = "expect" in spec.data or (own and own.identity == failure.identity)
-        # Wrong values in another dtype or mode are not the ones that the spec knows of.
-        case, own_case = bind(spec), bind(subject.experiment.spec)
-        alike = failure.has_message or _setting(case) == _setting(own_case)
-        new = not (named and alike and matches(expect, failure))
-        if new:
-            spec = spec.edit({("expect",): REMOVE, ("source",): REMOVE})
-            spec = spec.edit({("description",): f"Found by fuzzing around {subject.name}."})
-        words = "-".join(re.findall(r"[a-z0-9]{2,}", failure.signature.lower())[:5])[:48]
-        shelf = self._out.shelf(
-            Path(subject.name, f"{words}-{group_of(case, failure, own_case)[:6]}"), subject.experiment.spec
-        )
-        left = (
-            self._budget.seconds
-            and max(self._budget.seconds - (time.monotonic() - self._started), 0) + _GRACE
-        )
-        plan = Plan(budget=Budget(seconds=left), progress=self._progress, workers=1)
-        found = reduce_seen(subject.experiment.sibling(), spec, seen, shelf, plan)
-        return replace(found, new=new) if isinstance(found, Finding) else None
+    def _try(self, unit: list[Drawn]) -> Trials:
+        return [(drawn, _observe(drawn)) for drawn in unit if not self._is_spent(0)]
+
+    def _note(self, drawn: Drawn, seen: Observation) -> bool:
+        """Whether it failed as no earlier case has."""
+        failure, reason = seen.finding, seen.obstacle.reason if seen.obstacle else ""
+        label = "failed" if failure else str(seen.obstacle.verdict) if seen.obstacle else "passed"
+        if _BYPASSED.search(reason) or _LAPACK.search(reason):
+            label = FELL_BACK
+        self.campaign.counts[label] += 1
+        for subject in drawn.subjects:
+            # A chain that does not pass says little of any one op. Its finding will name those at fault.
+            is_named = label == FELL_BACK and any(f"::{word}" in reason for word in subject.name.split("."))
+            is_its_own = not drawn.is_chain or label == "passed" or is_named
+            subject.counts[label if is_its_own else "inconclusive"] += 1
+            subject.note = subject.note or reason * is_its_own
+            if subject.space and len(subject.samples) < _MAPPED:
+                subject.samples.append((drawn.point, failure.signature if failure else label))
+        group, is_news = self._triage.note(drawn, seen) if failure else (None, False)
+        self._held += [group] if group else []
+        self._tell()
+        return is_news
+
+    def _tell(self) -> None:
+        counts, waiting = self.campaign.counts, len(self._held) + len(self._reducing)
+        found = f"{len(self.campaign.findings)} findings, {waiting} to reduce"
+        self._progress(f"{counts.total()} cases, {counts['failed']} failed, {found}")
 
 
-def group_of(case: Case, failure: Failure, around: Case) -> str:
-    """Failures of one group are taken for one bug, and only the first of them is minimised."""
-    op = mask(f"{case.constructor} {case.call}"), case.mlir
-    compiler = case.framework, case.target, case.command, case.mode
-    # A message says which bug it is. A symptom such as wrong values does not, so its setting has to.
-    given = around.options, around.torch_options, around.env, around.mesh, mask(around.reference or "")
-    return key_of(op, compiler, failure.identity, None if failure.has_message else (_setting(case), given))
-
-
-def _setting(case: Case) -> tuple[object, ...]:
-    """What chooses the compiler's kernels, besides the op and its shapes."""
-    dtypes = [case.dtype, *(item.dtype for item in case.inputs)]
-    return case.mode, dtypes, case.grad, case.train, case.device, case.board
-
-
-def _distinct(names: list[str]) -> list[str]:
-    return [
-        f"{name}.{names[:n].count(name) + 1}" if name in names[:n] else name for n, name in enumerate(names)
-    ]
+def _observe(drawn: Drawn) -> Observation:
+    seen = drawn.experiment.observe(drawn.spec)
+    if not (failure := seen.finding):
+        return seen
+    if drawn.leaves_values_open and failure.kind is Kind.VALUES:
+        return replace(seen, obstacle=_OPEN_VALUES)
+    if not drawn.subjects[0].spec and not failure.kind.is_mismatch and (call := _LAPACK.search(seen.log)):
+        return replace(seen, obstacle=Obstacle(Verdict.INCONCLUSIVE, f"jax leaves it to {call[0]}"))
+    return drawn.experiment.with_validity(drawn.spec, seen)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from opspec.core.spec import Spec
-from opspec.jobs.fuzz import Campaign
+from opspec.jobs.campaign import Campaign
 from opspec.report import html
 from opspec.report.result_folder import ResultFolder, free_folder
 from opspec.storage.folder import Folder
@@ -21,9 +21,9 @@ class CampaignFolder:
         with self._folder.locked(["report.html"]):
             yield
 
-    def shelf(self, name: Path, around: Spec) -> ResultFolder:
-        path = free_folder(self.path / name, "fuzz", around)
-        return ResultFolder(path, self._folder.force, "fuzz", around)
+    def shelf(self, name: Path, source: Spec | str) -> ResultFolder:
+        path = free_folder(self.path / name, "fuzz", source)
+        return ResultFolder(path, self._folder.force, "fuzz", source)
 
     def keep(self, campaign: Campaign) -> None:
         self._folder.write({"report.html": html.report(campaign)})

@@ -5,34 +5,53 @@ import os
 from typing import Any
 from urllib.parse import quote
 
-from opspec.jobs.fuzz import Campaign, Subject
-from opspec.reduce.numbers.space import Knob
+from opspec.jobs.campaign import FELL_BACK, Campaign, Subject
+from opspec.jobs.causes import Category
+from opspec.reduce.numbers.space import Knob, Space
 from opspec.report.markdown import inputs_of
 from opspec.report.pages import render
 
 _WIDTH, _HEIGHT = 440, 220
-_NEUTRAL = ("passed", "invalid", "inconclusive", "unavailable")
+_NEUTRAL = ("passed", "invalid", "inconclusive", "unavailable", FELL_BACK)
+_STATUSES = ("failed", "passed", FELL_BACK, "not reached")
 
 
 def report(campaign: Campaign) -> str:
-    findings = [
+    order = list(Category)
+    findings = sorted(
+        campaign.findings, key=lambda f: (order.index(f.category), not f.new, not f.confirmed, -len(f.ops))
+    )
+    rows = [
         {
+            "number": number,
             "finding": finding,
-            "op": finding.spec.op_text,
             "inputs": inputs_of(finding.spec),
             "folder": quote(os.path.relpath(finding.out, campaign.out)),
         }
-        for finding in sorted(campaign.findings, key=lambda finding: not finding.new)
+        for number, finding in enumerate(findings, 1)
     ]
+    sections = {
+        kind: [row for row, f in zip(rows, findings, strict=True) if f.category is kind] for kind in order
+    }
+    ops: dict[str, list[tuple[Subject, list[int]]]] = {status: [] for status in _STATUSES}
+    for subject in sorted(campaign.subjects, key=lambda subject: subject.name):
+        numbers = [number for number, finding in enumerate(findings, 1) if subject.name in finding.ops]
+        ops["failed" if numbers else subject.status].append((subject, numbers))
     subjects = sorted(campaign.subjects, key=lambda subject: not subject.counts["failed"])
-    maps = [_map(subject) for subject in subjects]
+    maps = [_map(subject, subject.space) for subject in subjects if subject.space]
     return render(
-        "campaign.html", campaign=campaign, findings=findings, maps=maps, width=_WIDTH, height=_HEIGHT
+        "campaign.html",
+        campaign=campaign,
+        sections=sections,
+        ops=ops,
+        maps=maps,
+        width=_WIDTH,
+        height=_HEIGHT,
     )
 
 
-def _map(subject: Subject) -> dict[str, Any]:
-    space, samples = subject.around.space, subject.samples
+def _map(subject: Subject, space: Space) -> dict[str, Any]:
+    samples = subject.samples
     knobs = sorted(space.knobs, key=lambda knob: -_relevance(subject, knob))[:2]
     signatures = list(dict.fromkeys(label for _, label in samples if label not in _NEUTRAL))
     axes = [
@@ -47,11 +66,13 @@ def _map(subject: Subject) -> dict[str, Any]:
         ): ", ".join(f"{space.name(knob)} = {point[knob[0]]}" for knob in space.knobs)
         for point, label in (samples if knobs else ())
     }
-    styles = {label: label for label in _NEUTRAL} | {s: f"failure{n % 5}" for n, s in enumerate(signatures)}
+    styles = {label: label.replace(FELL_BACK, "inconclusive") for label in _NEUTRAL} | {
+        s: f"failure{n % 5}" for n, s in enumerate(signatures)
+    }
     ordered = sorted(dots.items(), key=lambda item: item[0][2] in signatures)  # failures on top
     return {
         "subject": subject,
-        "op": subject.experiment.spec.op_text,
+        "op": subject.spec and subject.spec.op_text,
         "axes": axes,
         "dots": [(x, y, styles[label], title) for (x, y, label), title in ordered],
         "legend": [(styles[label], label) for label in dict.fromkeys(label for _, label in samples)],

@@ -17,6 +17,7 @@ T = TypeVar("T")
 
 _TILES = (8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096)
 _PRIMES = (2, 3, 5, 7, 11, 13, 17, 31, 37, 61, 67, 97, 127, 131, 251, 257, 509, 521, 1021, 1031, 4099)
+_MODEL_SIZES = (56, 77, 112, 197, 224, 320, 384, 512, 640, 768, 1000, 1024, 1280, 1500, 2048, 3072)
 _ROOM = 1 << 16  # elements that a case may always have, however small the spec
 _GROWTH = 4
 _HOME_LOCK = threading.RLock()  # Hypothesis has one home for the whole process
@@ -33,6 +34,14 @@ def values_near(value: int, empty: bool) -> st.SearchStrategy[int]:
         st.sampled_from(_PRIMES),
         st.sampled_from((value // 2 or 1, value * 2, value * 3, value * 4)),
         st.integers(1, max(value, 2)),
+    )
+
+
+def model_sizes() -> st.SearchStrategy[int]:
+    """For a dimension whose own value says nothing, as in a catalogue's tiny samples."""
+    edges = [tile + off for tile in _TILES for off in (0, -1, 1)]
+    return st.one_of(
+        st.sampled_from(_MODEL_SIZES), st.sampled_from(edges), st.sampled_from((0, 1, 0, *_PRIMES[4:]))
     )
 
 

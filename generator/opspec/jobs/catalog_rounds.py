@@ -1,0 +1,188 @@
+"""The cases of a campaign on a catalogue: every op once, and then more where cases have paid."""
+
+import functools
+import itertools
+import math
+import random
+from collections import Counter, deque
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from hypothesis import strategies as st
+
+from opspec.core.case import bind
+from opspec.core.spec import Spec
+from opspec.experiment.experiment import Experiment
+from opspec.jobs.campaign import FELL_BACK, Campaign, Drawn, Subject
+from opspec.jobs.cases import target_takes
+from opspec.jobs.changes import KINDS, Change, change_dtype
+from opspec.reduce.numbers.strategy import draws, model_sizes
+from opspec.sources.catalog.ops import Catalog, Op
+from opspec.storage.store import key_of
+
+# How often a case has each kind of change, until results say otherwise. Sizes are what samples lack most.
+_SHARES = {"rank": 0.1, "size": 0.6, "dtype": 0.4, "layout": 0.1, "values": 0.2, "grad": 0.2, "options": 0.3}
+# The dtypes of models count for more.
+_DTYPES = {
+    "bfloat16": 8,
+    "float16": 3,
+    "float64": 1,
+    "int64": 2,
+    "int32": 2,
+    "int8": 1,
+    "uint8": 1,
+    "bool": 1,
+}
+_DTYPES |= {"complex64": 1, "float32": 1}
+_PRIOR = 200  # cases of a kind that count as much as its first share
+_FALLBACKS = 3  # an op is given up after so many, unless a case of it has reached the compiler
+_ATTEMPTS = 200  # to draw a case that is new; after that there are taken to be none left
+_LINKS_PER_OP = 2  # tried for each op of a chain, since many do not take the value in hand
+_CHAIN_ELEMENTS = 1 << 14  # of a chain's first input
+
+
+@dataclass(eq=False)
+class _Entry:
+    op: Op
+    subject: Subject
+    seeds: deque[Spec] = field(default_factory=deque)  # in turn
+    variety: int = 1  # how many different calls its seeds make
+    news: int = 0  # failures that no earlier one explained
+    is_read: bool = False
+
+    @property
+    def weight(self) -> float:
+        counts = self.subject.counts
+        reached = counts["passed"] + counts["failed"]
+        if (self.is_read and not self.seeds) or (counts[FELL_BACK] >= _FALLBACKS and not reached):
+            return 0
+        # A failure that is known already tells nothing, and costs a new worker.
+        useful = (1 + counts["passed"] + self.news) / (1 + counts.total())
+        return useful * math.log2(1 + self.variety) * (1 + min(self.news, 2))
+
+
+class CatalogRounds:
+    # Each case is drawn knowing all results but the last so many. The number does not depend on the
+    # workers, so a seed draws the same cases with any number of them.
+    lag = 48
+
+    def __init__(
+        self,
+        experiment: Experiment,
+        catalog: Catalog,
+        ops: Sequence[Op],
+        campaign: Campaign,
+        vary: Collection[str],
+        chain: int,
+    ) -> None:
+        self._experiment, self._catalog, self._chain = experiment, catalog, chain
+        self._random = random.Random(campaign.seed)
+        self._entries = {op.name: _Entry(op, Subject(op.name)) for op in ops}
+        campaign.subjects += [entry.subject for entry in self._entries.values()]
+        self._unreached = self._random.sample(list(self._entries.values()), len(ops))
+        self._changes = {kind: self._stream(KINDS[kind]) for kind in KINDS if kind in vary}
+        self._shapes = self._stream(st.lists(st.integers(2, 9) | model_sizes(), min_size=2, max_size=4))
+        self._tried, self._news = Counter[str](), Counter[str]()  # by kind of change; "" is any case
+        self._seen: set[str] = set()
+
+    def _stream(self, strategy: st.SearchStrategy[Change] | st.SearchStrategy[list[int]]) -> Iterator:  # type: ignore[type-arg]
+        """Hypothesis draws its simplest values first, so each batch is shuffled."""
+        batches = draws(strategy, self._random.getrandbits(32), batch=300)
+        return itertools.chain.from_iterable(self._random.sample(batch, len(batch)) for batch in batches)
+
+    @property
+    def has_reached_all(self) -> bool:
+        return not self._unreached or self._chain > 1
+
+    def draw(self, most: int) -> list[Drawn]:
+        attempts = 0
+        while attempts < _ATTEMPTS:
+            attempts += not self._unreached
+            drawn = self._next_chain() if self._chain > 1 else self._next_op()
+            if drawn and (key := key_of(drawn.spec.data)) not in self._seen:
+                self._seen.add(key)
+                return [drawn]
+        return []
+
+    def learn(self, drawn: Drawn, is_news: bool) -> None:
+        for kind in ("", *drawn.kinds):
+            self._tried[kind] += 1
+            self._news[kind] += is_news
+        for subject in drawn.subjects:
+            self._entries[subject.name].news += is_news
+
+    def _choose(self, count: int) -> list[_Entry]:
+        entries = list(self._entries.values())
+        weights = [entry.weight for entry in entries]
+        return (
+            [self._read(e) for e in self._random.choices(entries, weights, k=count)] if any(weights) else []
+        )
+
+    def _read(self, entry: _Entry) -> _Entry:
+        if not entry.is_read:
+            seeds = [seed for seed in self._catalog.seeds(entry.op) if target_takes(seed)]
+            # The first is the catalogue's plainest; it is the best test of whether the op works at all.
+            entry.seeds += [*seeds[:1], *self._random.sample(seeds[1:], len(seeds[1:]))]
+            entry.variety, entry.is_read = len({seed.op_text for seed in seeds}), True
+            entry.subject.note = "" if seeds else "a spec cannot say any of its samples"
+        return entry
+
+    def _next_op(self) -> Drawn | None:
+        is_first = bool(self._unreached)
+        for entry in [self._read(self._unreached.pop())] if is_first else self._choose(1):
+            if entry.seeds:
+                seed = entry.seeds[0]
+                entry.seeds.rotate(-1)
+                return self._drawn(seed, [entry], kinds=[] if is_first else self._kinds())
+        return None
+
+    def _next_chain(self) -> Drawn | None:
+        first = [self._read(self._unreached.pop())] * _LINKS_PER_OP * 2 if self._unreached else []
+        candidates = [
+            (entry, self._random.choice(links))
+            for entry in [*first, *self._choose(_LINKS_PER_OP * self._chain)]
+            if not entry.op.leaves_values_open and (links := self._catalog.links(entry.op))
+        ]
+        shape = [max(size, 1) for size in next(self._shapes)]
+        while math.prod(shape) > _CHAIN_ELEMENTS:
+            shape[next(n for n, size in enumerate(shape) if size > 3)] = 3
+        links = [link for _, link in candidates]
+        built = links and self._catalog.chain(links, self._chain, shape, self._random.getrandbits(32))
+        if not built:
+            return None
+        entries = list(dict.fromkeys(candidates[place][0] for place in built[1]))
+        return self._drawn(
+            built[0], entries, [kind for kind in self._kinds() if kind not in ("size", "rank")]
+        )
+
+    def _kinds(self) -> list[str]:
+        """A kind of change that finds twice as much as the others is made twice as often, and no more."""
+        usual = (1 + self._news[""]) / (1 + self._tried[""])
+
+        def share(kind: str) -> float:
+            rate = (self._news[kind] + usual * _PRIOR) / (self._tried[kind] + _PRIOR)
+            return min(_SHARES[kind] * min(max(rate / usual, 0.75), 2), 0.8)
+
+        return [kind for kind in self._changes if self._random.random() < share(kind)]
+
+    def _drawn(self, spec: Spec, entries: list[_Entry], kinds: list[str]) -> Drawn:
+        made = []
+        for kind in kinds:
+            changed = (self._dtype_change(entries) if kind == "dtype" else next(self._changes[kind]))(spec)
+            if changed.data != spec.data and target_takes(changed):
+                spec = changed
+                made.append(kind)
+        # Siblings share their workers, and each has its own word on which dtypes the CPU lacks.
+        experiment = self._experiment.sibling()
+        experiment.spec = spec
+        is_open = any(entry.op.leaves_values_open for entry in entries)
+        return Drawn(
+            experiment, spec, [entry.subject for entry in entries], (), made, is_open, self._chain > 1
+        )
+
+    def _dtype_change(self, entries: list[_Entry]) -> Change:
+        """Among those that the catalogue gives the ops. A chain was checked with floats only."""
+        dtypes = [d for d in _DTYPES if all(d in entry.op.dtypes for entry in entries)]
+        dtypes = [d for d in dtypes if self._chain == 1 or "float" in d] or [bind(self._catalog.base).dtype]
+        (dtype,) = self._random.choices(dtypes, [_DTYPES.get(d, 1) for d in dtypes])
+        return functools.partial(change_dtype, dtype=dtype)
