@@ -46,7 +46,7 @@ if TYPE_CHECKING:
     "--vary",
     multiple=True,
     metavar="KIND",
-    help="size, rank, dtype, layout, values, grad, options or all.  "
+    help="size, rank, dtype, layout, values, grad, options, all or none.  "
     "[default: size; with a catalogue, all but options]",
 )
 @click.option("--cluster", metavar="ADDRESS", help="Run the trials on this Dask scheduler's workers.")

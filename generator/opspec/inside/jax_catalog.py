@@ -74,7 +74,4 @@ def _sample(harness: Any) -> Sample:
         step = pending.pop()
         step.source = step.module = None
         pending += step.body
-    last = listing.steps[-1]
-    if not last.body and listing.results == [f"${number}" for number in last.writes]:
-        listing.results = [listing.steps.pop().code]
     return Sample(listing, arrays)

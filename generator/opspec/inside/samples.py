@@ -47,7 +47,14 @@ def with_values(samples: Sequence[Sample]) -> list[str]:
                 item.entry["values"] = {"literal": array.tolist()}
             elif values := _range(arrays[name]) if array.dtype.kind == "f" else resembling(array):
                 item.entry["values"] = values
+        _end_in_an_expression(listing)
     return list(dict.fromkeys(listing.to_json() for listing, _ in samples))
+
+
+def _end_in_an_expression(listing: Listing) -> None:
+    """`x.sum()`, in place of `h = x.sum()` and `h`."""
+    if listing.steps and listing.results == [f"${number}" for number in listing.steps[-1].writes]:
+        listing.results = [listing.steps.pop().code]
 
 
 def _argument(item: Input) -> str:

@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from torch.overrides import TorchFunctionMode
 from torch.testing._internal.common_methods_invocations import op_db
+from torch.testing._internal.common_utils import set_rng_seed
 from torch.utils._pytree import tree_leaves
 
 from .record.listing import Input, Listing, Step, Unwritable
@@ -21,6 +22,7 @@ from .samples import Sample, spread, with_values
 _OPS = {".".join(filter(None, [op.name, op.variant_test_name])): op for op in op_db}
 _MOST_SAMPLES = 60  # of one op; the median op has 10, and a few have over a thousand
 _USUAL_DTYPES = (torch.float32, torch.int64, torch.complex64, torch.bool)  # the first that the op takes
+_MOST_ELEMENTS = 1 << 17  # of an input; a few samples have millions
 _NAMES = "xyzw"
 
 
@@ -38,9 +40,9 @@ def listings(name: str) -> list[str]:
     if dtype is None:
         return []
     warnings.simplefilter("ignore")
-    torch.manual_seed(0)
+    set_rng_seed(0)  # once: for each sample, it would cost more than the sample
     samples = []
-    for given in spread(list(op.sample_inputs("cpu", dtype)), _MOST_SAMPLES):
+    for given in spread(list(op.sample_inputs("cpu", dtype, set_seed=False)), _MOST_SAMPLES):
         with contextlib.suppress(Unwritable):
             samples.append(_Writer().write(op.op, (given.input, *given.args), given.kwargs))
     return with_values(samples)
@@ -74,8 +76,6 @@ class _Writer(TorchFunctionMode):  # type: ignore[misc]
             listing.results = [f"${self._numbers[result]}" for result in results]
         else:
             listing.results = [self._code(function, args, kwargs)]
-        if len(listing.steps) == 1:
-            listing.results = [listing.steps.pop().code]
         return self._sample
 
     def __torch_function__(self, function: Any, _: Any, args: Sequence[Any] = (), kwargs: Any = None) -> Any:
@@ -108,6 +108,8 @@ class _Writer(TorchFunctionMode):  # type: ignore[misc]
         listing, dtype = self._sample.listing, str(tensor.dtype).removeprefix("torch.")
         if tensor.layout != torch.strided or dtype not in DTYPES:
             raise Unwritable("a spec has no such tensor")
+        if tensor.numel() > _MOST_ELEMENTS:
+            raise Unwritable("too large for a seed")
         name = _NAMES[min(len(listing.inputs), len(_NAMES) - 1)]
         number = listing.add_input(Input(name, {"shape": list(tensor.shape), "dtype": dtype}))
         self._sample.arrays[number] = (tensor.float() if dtype == "bfloat16" else tensor).numpy(force=True)

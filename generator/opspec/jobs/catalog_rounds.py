@@ -80,6 +80,7 @@ class CatalogRounds:
         self._entries = {op.name: _Entry(op, Subject(op.name)) for op in ops}
         campaign.subjects += [entry.subject for entry in self._entries.values()]
         self._unreached = self._random.sample(list(self._entries.values()), len(ops))
+        catalog.read_ahead([entry.op for entry in reversed(self._unreached)])
         self._changes = {kind: self._stream(KINDS[kind]) for kind in KINDS if kind in vary}
         self._shapes = self._stream(st.lists(st.integers(2, 9) | model_sizes(), min_size=2, max_size=4))
         self._tried, self._news = Counter[str](), Counter[str]()  # by kind of change; "" is any case
@@ -120,7 +121,7 @@ class CatalogRounds:
 
     def _read(self, entry: _Entry) -> _Entry:
         if not entry.is_read:
-            seeds = [seed for seed in self._catalog.seeds(entry.op) if target_takes(seed)]
+            seeds = self._catalog.seeds(entry.op)
             # The first is the catalogue's plainest; it is the best test of whether the op works at all.
             entry.seeds += [*seeds[:1], *self._random.sample(seeds[1:], len(seeds[1:]))]
             entry.variety, entry.is_read = len({seed.op_text for seed in seeds}), True

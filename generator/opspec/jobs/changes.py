@@ -39,8 +39,9 @@ _PICKS = st.integers(0, 719)  # to choose among up to 6 things evenly, and among
 
 
 def what_varies(vary: Collection[str]) -> set[str]:
-    """From words such as ["dtypes, options", "layout"], each in the singular or the plural, or "all"."""
-    known = {name.removesuffix("s"): {name} for name in KINDS} | {"all": set(KINDS), "gradient": {"grad"}}
+    """From words such as ["dtypes, options", "layout"], in the singular or the plural; or "all" or "none"."""
+    known = {name.removesuffix("s"): {name} for name in KINDS}
+    known |= {"all": set(KINDS), "none": set(), "gradient": {"grad"}}
     words = (vary if isinstance(vary, str) else ",".join(vary)).lower().replace(",", " ").split()
     for word in words:
         if word.removesuffix("s") not in known:

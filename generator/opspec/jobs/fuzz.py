@@ -51,7 +51,7 @@ class Fuzzer:
         known: Sequence[Spec] = (),
     ) -> None:
         self._lab, self._budget, self._out, self._progress = lab, budget, out, progress
-        self._vary = what_varies(vary)
+        self._vary = what_varies(vary) if vary else None
         self.campaign = Campaign(out.path, seed)
         self._triage = Triage(self.campaign, out, known)
         self._started, self._is_spent = time.monotonic(), budget.start()
@@ -60,7 +60,7 @@ class Fuzzer:
 
     def run(self, specs: Sequence[Spec], report: Report = lambda _: None) -> Campaign:
         with self._opened() as store:
-            rounds = SpecRounds(self._lab, store, self.campaign, self._vary)
+            rounds = SpecRounds(self._lab, store, self.campaign, self._vary or ())
             for begun in rounds.begin(specs, self._progress):
                 if isinstance(begun, Result):
                     self.campaign.refused.append(begun)
@@ -85,7 +85,7 @@ class Fuzzer:
                 self.campaign.refused.append(Result.of(catalog.base, control))
                 report(self.campaign.refused[0])
             else:
-                vary = self._vary or KINDS.keys() - {"options"}
+                vary = KINDS.keys() - {"options"} if self._vary is None else self._vary
                 self._run(CatalogRounds(experiment, catalog, ops, self.campaign, vary, chain), report)
         return self.campaign
 

@@ -1,11 +1,12 @@
 """A framework's catalogue. A seed is one of its samples, as a spec."""
 
 import fnmatch
-import functools
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from opspec.core.background import in_background
 from opspec.core.errors import OpspecError, Unavailable, suggest
 from opspec.core.spec import REMOVE, Spec
 from opspec.experiment.listed import spec_keys
@@ -46,7 +47,8 @@ class Catalog:
         # Importing a catalogue changes its framework's settings, so it has a server of its own.
         host = Host(lab.python, (("JAX_PLATFORMS", "cpu"),), f"{framework} catalogue")
         self._remote = Remote(lab.machine, host, (framework,))
-        self._listings = functools.cache(self._read)
+        self._read_already: dict[str, list[str]] = {}
+        self._reading = threading.Lock()  # a second worker would import the catalogue again
 
     def ops(self, patterns: Sequence[str] = ()) -> list[Op]:
         """Those that match any pattern. `conv2d` and `F.conv2d` both match nn.functional.conv2d."""
@@ -62,6 +64,10 @@ class Catalog:
                 hint = suggest(pattern, [op.name for op in ops])
                 raise OpspecError(f"no op of {self._framework}'s catalogue matches {pattern!r}; {hint[:200]}")
         return [op for op in ops if not wanted or any(_matches(op, pattern) for pattern in wanted)]
+
+    def read_ahead(self, ops: Sequence[Op]) -> None:
+        """Returns at once, and reads their samples in this order."""
+        in_background(lambda: [self._listings(op.name) for op in ops])
 
     def seeds(self, op: Op) -> list[Spec]:
         """Empty if a spec cannot say any of its samples, as for sparse tensors."""
@@ -90,8 +96,12 @@ class Catalog:
             else None
         )
 
-    def _read(self, name: str) -> list[str]:
-        return self._remote.call(self._read_listings, name=name).value or []
+    def _listings(self, name: str) -> list[str]:
+        if name not in self._read_already:
+            with self._reading:
+                if name not in self._read_already:
+                    self._read_already[name] = self._remote.call(self._read_listings, name=name).value or []
+        return self._read_already[name]
 
     def _spec(self, listing: Listing) -> Spec:
         keys, _ = spec_keys(listing, grad=False)
