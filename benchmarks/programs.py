@@ -2,10 +2,10 @@
 
     python benchmarks/programs.py [--count 30] [--seed 0]
 
-Each program is a random graph of 5 to 200 ops. Its bug needs one, two or three of them, and a length above
-some limit. Planted bugs are in a compiler made to order, which reads the StableHLO; the last programs hide
+Each program is a random graph of 5 to 200 ops on tensors of rank 2 to 4. Its bug needs one, two or three of
+the ops, and a length above some limit. Planted bugs are in a compiler made to order, which reads the StableHLO; the last programs hide
 a real bug of torch_xla or IREE. The alternative has a cache, drops any statement by making its result an
-input, and is told that all tensors share their two sizes. opspec's count includes its confirmation.
+input, and is told that all tensors share one shape. opspec's count includes its confirmation.
 """
 
 import argparse
@@ -38,8 +38,8 @@ PLANTED = {
 COMPILER = """\
 import re, sys
 text = open(sys.argv[1]).read()
-sizes = [int(n) for n in re.findall(r"(\\d+)xf32>", text)]
-if all(f"stablehlo.{{op}} " in text for op in {ops}) and max(sizes, default=1) > {limit}:
+length = re.search(r"stablehlo.{ops[0]} .*?(\\d+)xf32>", text)
+if all(f"stablehlo.{{op}} " in text for op in {ops}) and length and int(length[1]) > {limit}:
     sys.exit("error: the bug")
 """
 
@@ -48,7 +48,7 @@ class Program(NamedTuple):
     lines: list[str]  # line n sets hn
     culprits: list[str]
     keys: dict
-    sizes: tuple[int, int]
+    sizes: tuple[int, ...]
 
     def spec(self, kept, sizes):
         """What a dropped line gave is an input, and what a kept line gave to a dropped one is a result."""
@@ -87,7 +87,8 @@ def programs(count, seed, folder):
     rng = random.Random(seed)
     for n in range(count):
         length = round(5 * 40 ** (n / (count - 1)))
-        sizes = rng.choice([4, 8, 32]), rng.choice([384, 500, 1000, 1536])
+        leading = [rng.choice([2, 4, 8]), rng.choice([8, 12, 16]), rng.choice([24, 32, 50])]
+        sizes = *leading[: rng.randint(1, 3)], rng.choice([384, 500, 1000, 1536])
         ops = rng.sample(sorted(PLANTED), n % 3 + 1)
         path = folder / f"compiler{n}.py"
         path.write_text(

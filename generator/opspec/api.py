@@ -6,7 +6,7 @@
 import os
 import threading
 import weakref
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -33,7 +33,7 @@ from opspec.jobs.run import Result
 from opspec.jobs.sweep import Sweeper, label_of
 from opspec.jobs.sweep_rows import Sweep
 from opspec.report.releases import ReleasesReport
-from opspec.report.result_folder import ResultFolder
+from opspec.report.result_folder import DEFAULT_OUT, ResultFolder
 from opspec.report.sweep_folder import SweepFolder
 from opspec.sources.capture.command import Command
 from opspec.sources.logs.spec import Draft
@@ -45,7 +45,7 @@ from opspec.trial.lab import Lab, Settings
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
-    from opspec.jobs.fuzz import Campaign
+    from opspec.jobs.campaign import Campaign
 
 StrPath = str | os.PathLike[str]
 Words = list[StrPath] | tuple[StrPath, ...]  # a command, as ["python", "model.py"]
@@ -164,9 +164,13 @@ def explain(
 
 
 def fuzz(
-    specs: Iterable[Spec | StrPath],
-    out: StrPath,
+    specs: Iterable[Spec | StrPath] = (),
+    out: StrPath = DEFAULT_OUT / "fuzz",
     *,
+    catalog: str | None = None,
+    ops: Sequence[str] = (),
+    chain: int = 1,
+    known: StrPath | None = None,
     budget: str | int = "10m",
     seed: int = 0,
     vary: Collection[str] = (),
@@ -174,13 +178,21 @@ def fuzz(
     set: Assignments = (),
     python: StrPath | None = None,
 ) -> "Campaign":
+    """Around these specs, or on the catalogue of "torch" or "jax". `known` holds failures not to report."""
     from opspec.jobs.fuzz import Fuzzer
+    from opspec.jobs.triage import read_known
     from opspec.report.campaign_folder import CampaignFolder
+    from opspec.sources.catalog.ops import Catalog
 
-    specs = [specs] if isinstance(specs, Spec | str | os.PathLike) else specs
-    return Fuzzer(_lab(python), CampaignFolder(Path(out), force), Budget.parse(budget), seed, vary).run(
-        [_spec(spec, set) for spec in specs]
-    )
+    given = [specs] if isinstance(specs, Spec | str | os.PathLike) else list(specs)
+    if bool(given) == bool(catalog) or (given and (ops or chain != 1)):
+        raise OpspecError("give either specs, or a catalog with its ops and chain")
+    lab, corpus = _lab(python), read_known([Path(known)] if known else [])
+    fuzzer = Fuzzer(lab, CampaignFolder(Path(out), force), Budget.parse(budget), seed, vary, known=corpus)
+    if catalog:
+        patterns = [ops] if isinstance(ops, str) else ops
+        return fuzzer.run_catalog(Catalog(lab, catalog, overrides.parse(set)), patterns, chain)
+    return fuzzer.run([_spec(spec, set) for spec in given])
 
 
 def draft(log: StrPath, *, python: StrPath | None = None) -> Draft | None:

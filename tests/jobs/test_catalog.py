@@ -27,7 +27,9 @@ def torch_ops(lab):
 
 def test_seeds_are_ordinary_specs_that_call_the_op_as_the_catalogue_does(lab, torch_ops):
     """The entries of where, einsum and polygamma reorder their arguments."""
-    seeds = {op.name: torch_ops.seeds(op) for op in torch_ops.ops(["where,einsum", "*polygamma_n_2", "zeros"])}
+    seeds = {
+        op.name: torch_ops.seeds(op) for op in torch_ops.ops(["where,einsum", "*polygamma_n_2", "zeros"])
+    }
     assert seeds["polygamma.polygamma_n_2"][0].op_text.startswith("torch.polygamma(")
     assert seeds["where"][0].get("inputs", "x", "dtype") == "bool"
     assert "device=x.device" in seeds["zeros"][0].op_text

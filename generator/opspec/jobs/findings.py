@@ -184,7 +184,7 @@ def _sources(lab: Lab, spec: Spec) -> tuple[Spec, dict[str, str | Path]]:
 
 
 def _on_users_data(original: Spec, result: Spec) -> list[str]:
-    """A result is made to be shared, so it says if it holds values that came from the user's files or model."""
+    """A result is made to be shared, so it says if it holds values from the user's files or model."""
     given, case = bind(original.with_open_sizes(1, rank=4)), bind(result)
     had_data = given.weights or given.loads_weights or any(item.fill == "file" for item in given.inputs)
     stored = [item.name for item in case.inputs if item.fill in ("file", "literal")] + ["op"] * bool(

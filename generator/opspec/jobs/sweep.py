@@ -20,6 +20,7 @@ from opspec.core.progress import Progress, silent
 from opspec.core.spec import Spec
 from opspec.core.verdict import Verdict
 from opspec.experiment.experiment import Experiment
+from opspec.jobs.causes import Cause
 from opspec.jobs.findings import Finding, Shelf
 from opspec.jobs.minimize import Plan, reduce_seen
 from opspec.jobs.run import Result
@@ -166,11 +167,9 @@ def label_of(paths: Sequence[Path]) -> str:
 
 
 def _cause(row: Row) -> str:
-    """A message says which bug it is. A symptom such as wrong values does not, so the op has to."""
     assert row.seen and row.seen.finding
-    case, failure = bind(row.spec), row.seen.finding
-    op = None if failure.has_message else (row.name, sorted({item.dtype for item in case.inputs}))
-    return key_of(case.framework, case.target, case.command, case.mode, failure.identity_without_dtypes, op)
+    cause = Cause.of(bind(row.spec), row.seen.finding)
+    return key_of(repr(cause.failure), sorted(cause.words), sorted(cause.traits))
 
 
 def _settle(row: Row, found: Finding | Result) -> None:

@@ -11,11 +11,11 @@ from opspec.core.spec import Spec
 from opspec.reduce.numbers.history import OutOfBudget
 from opspec.reduce.passes import layers, numbers, ranks, settings, steps, values
 from opspec.reduce.problem import Problem
+from opspec.reduce.size import Size
 
 Pass = Callable[[Problem], None]
 
-# Ops go first. At another size a neighbouring op may have a bug of its own, with the same symptom.
-ISOLATE: tuple[Pass, ...] = (
+_OVER_OPS: tuple[Pass, ...] = (
     settings.drop_reference,
     settings.drop_calls,
     layers.name_the_layer,
@@ -24,9 +24,9 @@ ISOLATE: tuple[Pass, ...] = (
     steps.drop_results,
     steps.bypass_steps,
     settings.drop_unused_inputs,
-    values.use_random_values,
-    layers.put_the_layer_back,
 )
+# Ops go first. At another size a neighbouring op may have a bug of its own, with the same symptom.
+ISOLATE: tuple[Pass, ...] = (*_OVER_OPS, values.use_random_values, layers.put_the_layer_back)
 MINIMIZE: tuple[Pass, ...] = (
     *ISOLATE,
     numbers.lower_numbers,
@@ -46,17 +46,22 @@ class Confirmed(NamedTuple):
 
 
 def reduce(problem: Problem, passes: Sequence[Pass]) -> None:
-    """A pass runs again only if another has changed the outline of the case since."""
-    ended_at: dict[Pass, tuple[int, ...]] = {}
+    """A pass runs again only if the case has since changed in a way that could help it."""
+    ended_at: dict[Pass, Size] = {}
+
+    def state_for(each: Pass) -> Size:
+        size = problem.size(problem.best)._replace(rank=0, dimensions=0, numbers=0, odd_values=0)
+        # An op that was needed at one size is needed at a smaller one too.
+        return size._replace(elements=0) if each in _OVER_OPS else size
 
     def is_due(each: Pass) -> bool:
-        return ended_at.get(each) != problem.size(problem.best).outline
+        return ended_at.get(each) != state_for(each)
 
     with contextlib.suppress(OutOfBudget):
         while any(map(is_due, passes)):
             for each in filter(is_due, passes):
                 each(problem)
-                ended_at[each] = problem.size(problem.best).outline
+                ended_at[each] = state_for(each)
         # These two would stand in the way of lower ranks and of random values, so they come last.
         numbers.spread_product(problem)
         values.write_values_out(problem)

@@ -28,11 +28,6 @@ class Size(NamedTuple):
     odd_dtypes: int
     odd_values: int
 
-    @property
-    def outline(self) -> tuple[int, ...]:
-        """The fields whose change may open a way for a pass that has already run."""
-        return self.opaque, self.ops, self.calls, self.elements, self.extras, self.odd_dtypes
-
 
 def size_of(case: Case, parameters: int) -> Size:
     nodes = [node for text in (case.constructor, case.call) for node in ast.walk(code.parse(text or ""))]

@@ -51,14 +51,21 @@ def bypass_steps(problem: Problem) -> None:
 
 
 def drop_results(problem: Problem) -> None:
-    """`x.sum(), x.argmax()` becomes `x.argmax()`."""
-    if not (parts := _parts(problem)) or len(parts.program.results) < 2:
+    """Those that need no op of their own, as the indices of `topk`. The others go with their ops."""
+    if not (parts := _parts(problem)):
         return
     program = parts.program
-    kept = subsets.fewest(
-        program.results, lambda results: problem.fails(parts.spec(program.only_for(results)))
+
+    def without(dropped: list[str]) -> Program:
+        return program.only_for(name for name in program.results if name not in dropped)
+
+    spare = [name for name in program.results if len(without([name]).ops) == len(program.ops)]
+    subsets.as_many_as_possible(
+        spare,
+        lambda dropped: (
+            len(dropped) < len(program.results) and problem.consider(parts.spec(without(dropped)))
+        ),
     )
-    problem.consider(parts.spec(program.only_for(kept)))
 
 
 def failing_apart(problem: Problem, parts: Parts, program: Program) -> list[Step]:
