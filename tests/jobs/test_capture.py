@@ -94,7 +94,8 @@ def test_a_script_for_a_card_is_captured_without_one():
 def test_torch_programs_say_what_the_script_did():
     with captured(Command([sys.executable, "torch_habits.py"], echo=False), dry=True) as found:
         specs = {spec.name: spec for spec in found.specs}
-        assert not found.notes and not found.failure and found.python == sys.executable
+        assert len(found.notes) == 1 and "Dynamic shape operator" in found.notes[0]
+        assert not found.failure and found.python == sys.executable
         assert list(specs)[:6] == ["growing", "growing_2", "mixed", "custom", "Decoder", "Sequential"]
         assert specs["growing_2"].data["calls"] == [
             {"N": 4, "rows": 2, "scale": 0.5},
@@ -107,7 +108,9 @@ def test_torch_programs_say_what_the_script_did():
         assert {"input_ids", "attention_mask", "cache_keys"} < specs["Decoder"].data["inputs"].keys()
         assert "# in blocks.0 at torch_habits.py:" in specs["Decoder"].get("op", "call")
         assert specs["Sequential"].data["grad"] and "grad" not in specs["Decoder"].data
-        printed, lazy = list(specs.values())[6:]
+        printed, lazy, refused = list(specs.values())[6:]
+        assert code(refused) == ["h1 = x.relu()", "h2 = torch.nonzero(h1)", "h2"]
+        assert refused.get("compile", "torch_options") == {"fullgraph": True}
         assert code(printed)[-2:] == ["h2 = h1.sum()", "h2"] and "grad" not in printed.data
         assert (lazy.data["grad"], lazy.data["mesh"], lazy.get("compile", "mode")) == (
             True,

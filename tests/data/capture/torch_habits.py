@@ -78,4 +78,9 @@ def on_xla():
         torch_xla.sync()
 
 
+def refused(x):
+    return torch.nonzero(x.relu())
+
+
 on_xla()
+torch.compile(refused, fullgraph=True)(torch.randn(3))  # Dynamo raises before any backend gets a graph

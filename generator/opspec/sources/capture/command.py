@@ -67,6 +67,7 @@ class Process:
             "PYTHONPATH": os.pathsep.join(filter(None, [boot, os.environ.get("PYTHONPATH")])),
             "PYTHONUNBUFFERED": "1",  # or a crash would take the last output with it
         }
+        env.pop("PYTEST_CURRENT_TEST", None)  # of a test that runs opspec; it is no test of the command's
         # As in `env PYTHONPATH=src python model.py`, which would otherwise leave the watchers out.
         words = [
             word.replace("=", f"={boot}{os.pathsep}", 1) if word.startswith("PYTHONPATH=") else word
