@@ -12,7 +12,13 @@ from helpers import ROOT, cli_json, need, write_spec
 from opspec.backends import locations
 from opspec.core.origin import Origin
 
-MODELS = ROOT / "tests" / "data" / "tt" / "small_models.py"
+MODELS = ROOT / "tests" / "data" / "models" / "nets.py"
+PICKER = """import torch
+
+class Picker(torch.nn.Module):
+    def forward(self, x):
+        return torch.nonzero(x > 0)
+"""
 IDS = {"shape": [1, 8], "dtype": "int64", "values": {"integers": {"high": 256}}}
 MASK = {"shape": [1, 8], "dtype": "int64", "values": {"constant": 1}}
 
@@ -22,6 +28,7 @@ def folder(tmp_path_factory):
     """One for all, so that the models' libraries are imported once."""
     path = tmp_path_factory.mktemp("models")
     shutil.copy(MODELS, path)
+    (path / "picker.py").write_text(PICKER)
     return path
 
 
@@ -45,13 +52,13 @@ def ttir(spec, tmp_path):
     ],
 )
 def test_real_models_compile(folder, model, call, inputs):
-    op = {"constructor": f"small_models.{model}()", "call": call}
+    op = {"constructor": f"nets.{model}()", "call": call}
     result = opspec.run(on_tt(folder, op, inputs, expect="pass"))
     assert result.verdict == "passed" and "torch's Core ATen decompositions" in result.reason
 
 
 def test_a_model_fails_in_the_compiler_and_not_in_the_tracer(folder):
-    result = opspec.run(on_tt(folder, {"constructor": "small_models.VideoDecoder()"}, {"x": [1, 4, 4, 8, 8]}))
+    result = opspec.run(on_tt(folder, {"constructor": "nets.VideoDecoder()"}, {"x": [1, 4, 4, 8, 8]}))
     assert (result.verdict, result.failure.stage) == ("reproduced", "compile")
     assert "'ttir.conv3d' op" in result.failure.text
 
@@ -92,11 +99,10 @@ def test_a_crash_of_the_tracer_is_no_finding(folder):
 @pytest.mark.parametrize("target", ["tt", "iree", {"command": "cat"}], ids=str)
 def test_the_op_in_the_way_is_named_with_its_line(folder, target):
     need(target)
-    op = {"constructor": "nn.Sequential(nn.ReLU(), small_models.Picker())"}
+    op = {"constructor": "nn.Sequential(nn.ReLU(), picker.Picker())"}
     result = opspec.run(write_spec(folder, framework="torch", op=op, target=target))
-    line = MODELS.read_text().splitlines().index("        return torch.nonzero(x > 0)") + 1
     assert result.verdict == "inconclusive"
-    assert f"aten.nonzero in 1 at small_models.py:{line}" in result.reason
+    assert "aten.nonzero in 1 at picker.py:5" in result.reason
 
 
 def test_the_traced_graph_computes_what_torch_does(folder):
@@ -155,9 +161,9 @@ def test_a_trace_allocates_nothing(folder, tmp_path):
 
 
 def test_ttir_says_where_each_op_comes_from(folder, tmp_path):
-    op = {"constructor": "small_models.VideoDecoder()", "call": "op.stem(x)"}
+    op = {"constructor": "nets.VideoDecoder()", "call": "op.stem(x)"}
     assert re.search(r'loc\("stem\.1', ttir(on_tt(folder, op, {"x": [1, 4, 4, 8, 8]}), tmp_path))
-    op = {"constructor": "small_models.llama().model", "call": "op.layers[0].mlp(x)"}
+    op = {"constructor": "nets.llama().model", "call": "op.layers[0].mlp(x)"}
     text = ttir(on_tt(folder, op, {"x": [1, 8, 64]}), tmp_path)
     assert '"layers.0.mlp.up_proj' in text and '"transformers/models/llama/modeling_llama.py":' in text
     assert 'loc("/' not in text
