@@ -247,12 +247,13 @@ def isolate(folder):
         )
 
 
-BENCHMARKS = {
-    f.__name__: f for f in (trial, startup, interfaces, minimize, slow_trials, corpus, draft, memory, isolate)
-}
-
-if __name__ == "__main__":
-    for name in sys.argv[1:] or BENCHMARKS:
+def main(*parts):
+    by_name = {part.__name__: part for part in parts}
+    for name in sys.argv[1:] or by_name:
         print(f"## {name}", flush=True)
         with tempfile.TemporaryDirectory() as folder:
-            BENCHMARKS[name](Path(folder))
+            by_name[name](Path(folder))
+
+
+if __name__ == "__main__":
+    main(trial, startup, interfaces, minimize, slow_trials, corpus, draft, memory, isolate)
