@@ -21,8 +21,12 @@ CAMPAIGNS = {
 }
 # Bugs of specs/ that no sample shows at its own size. Each is a test of one finding.
 TO_REDISCOVER = {
-    "cummax's RET_CHECK": lambda found: "cummax" in found["ops"] and "when replacing" in found["signature"],
-    "cummax's segfault": lambda found: "cummax" in found["ops"] and found["signature"] == "SIGSEGV",
+    "cummax's RET_CHECK": lambda found: (
+        "cummax" in found["ops"] and "when replacing" in found["failure"]["signature"]
+    ),
+    "cummax's segfault": lambda found: (
+        "cummax" in found["ops"] and found["failure"]["signature"] == "SIGSEGV"
+    ),
     "nearest resize in 16 bits": lambda found: (
         any("nearest" in op for op in found["ops"])
         and found["category"] == "wrong result"

@@ -53,7 +53,7 @@ def test_bad_requests_are_refused(lab, torch_ops):
 
 
 def test_chains_are_valid_and_hold_views_and_writes(lab, torch_ops):
-    links = [torch_ops.links(op)[0] for op in torch_ops.ops(["sin,softmax,add,tril"])]
+    links = [torch_ops.links(op)[:2] for op in torch_ops.ops(["sin,softmax,add,tril"])]
     chains = [torch_ops.chain(links, 6, [3, 8, 5], seed)[0] for seed in range(12)]
     experiment = Experiment(lab, chains[0])
     assert all(experiment.observe(chain).clean for chain in chains)
@@ -67,7 +67,7 @@ def test_a_campaign_grows_a_sample_until_it_fails_and_then_knows_it(tmp_path):
     words += ["--vary", "size", "--budget", 30, "-j", 2]
     code, found = cli_json(*words, "--out", tmp_path / "first")
     assert code == 1 and all(each["confirmed"] for each in found)
-    assert len({each["signature"] for each in found}) == len(found)
+    assert len({each["failure"]["signature"] for each in found}) == len(found)
     grown = next(each for each in found if each["elements"] > 16 and each["ops"][0].startswith("cumm"))
     assert subprocess.run([sys.executable, Path(grown["out"], "repro.py")], capture_output=True).returncode
     assert "Fell back: 1" in (tmp_path / "first" / "report.html").read_text()

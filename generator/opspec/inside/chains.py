@@ -43,13 +43,13 @@ _GLUE_ATTEMPTS = 4
 _BRANCHES = 0.25  # how often a step starts from an earlier value
 
 
-def build(framework: str, seeds: list[str], length: int, shape: list[int], seed: int) -> dict[str, Any]:
-    """`seeds` are listings of one expression, tried in turn. Gives a listing, and which seeds are in it."""
+def build(framework: str, ops: list[list[str]], length: int, shape: list[int], seed: int) -> dict[str, Any]:
+    """Each op has a few listings of one expression to try. Gives a listing, and which ops are in it."""
     warnings.simplefilter("ignore")
     chain, used = _Chain(framework, seed), []
     chain.start(shape)
-    for place, text in enumerate(seeds):
-        if len(chain.listing.steps) < length and chain.add_op(Listing.from_json(text)):
+    for place, texts in enumerate(ops):
+        if len(chain.listing.steps) < length and any(chain.add_op(Listing.from_json(text)) for text in texts):
             used.append(place)
             if len(chain.listing.steps) < length:
                 any(chain.add_glue() for _ in range(_GLUE_ATTEMPTS))
@@ -104,7 +104,8 @@ class _Chain:
         template, shape = self._random.choice(_GLUE[self._framework] + writes), self._values[x].shape
         if not shape:
             return False
-        a, b = (self._random.randrange(len(shape)) for _ in "ab")
+        a = self._random.randrange(len(shape))
+        b = a - 1
         narrower = [self._random.choice([size, 1]) for size in shape[a:]]
         y = self._like({"shape": narrower, "dtype": "float32"}, x) if "{y}" in template else None
         code = template.format(x=f"${x}", y=f"${y}", a=a, b=b)

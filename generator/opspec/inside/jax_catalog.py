@@ -65,8 +65,8 @@ def _sample(harness: Any) -> Sample:
         ]
         listing = writer.write(closed, atoms)
         arrays = {number: np.load(item.file) for number, item in listing.inputs.items() if item.file}
-    if listing.left_out or not listing.steps:
-        raise Unwritable("a part of it cannot be written")
+    if listing.left_out:
+        raise Unwritable(f"{listing.left_out[0]} cannot be written")
     for item in listing.inputs.values():
         item.file = None
     pending = list(listing.steps)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from .record.listing import Input, Listing
+from .record.listing import Input, Listing, Unwritable
 from .record.values import resembling
 
 T = TypeVar("T")
@@ -28,8 +29,8 @@ def spread(items: Sequence[T], most: int) -> list[T]:
     return [items[n * len(items) // count] for n in range(count)]
 
 
-def with_values(samples: Sequence[Sample]) -> list[str]:
-    """The distinct listings of one op, as JSON.
+def with_values(samples: Sequence[Sample], kept: Sequence[str] = ()) -> list[str]:
+    """The distinct listings of one op, as JSON. The inputs that are named in `kept` keep their values.
 
     An argument is judged by all samples together: they show its range, and whether it has an order
     that the op relies on, as the boundaries of `searchsorted` do.
@@ -38,17 +39,30 @@ def with_values(samples: Sequence[Sample]) -> list[str]:
     for listing, own in samples:
         for number, item in listing.inputs.items():
             arrays[_argument(item)].append(own[number])
-    ordered = {name for name, found in arrays.items() if any(map(_has_structure, found))}
+    floats = {name: found for name, found in arrays.items() if found[0].dtype.kind == "f"}
+    ranges = {
+        name: _range(found)
+        for name, found in floats.items()
+        if name.partition(":")[0] not in kept and not any(map(_has_structure, found))
+    }
+
+    def values(item: Input, array: Any) -> dict[str, Any] | None:
+        if _argument(item) in ranges:
+            return ranges[_argument(item)]
+        if array.dtype.kind in "iuf" and 0 < array.size <= _MOST_LITERAL:
+            return {"literal": array.tolist()}
+        if array.size and array.dtype.kind == "f":
+            raise Unwritable("its values matter, and are too many")
+        return resembling(array)
+
+    written = []
     for listing, own in samples:
-        for number, item in listing.inputs.items():
-            name, array = _argument(item), own[number]
-            keeps = array.dtype.kind in "iu" or (array.dtype.kind == "f" and name in ordered)
-            if keeps and 0 < array.size <= _MOST_LITERAL:
-                item.entry["values"] = {"literal": array.tolist()}
-            elif values := _range(arrays[name]) if array.dtype.kind == "f" else resembling(array):
-                item.entry["values"] = values
-        _end_in_an_expression(listing)
-    return list(dict.fromkeys(listing.to_json() for listing, _ in samples))
+        with contextlib.suppress(Unwritable):
+            for number, item in listing.inputs.items():
+                item.entry.update({"values": found} if (found := values(item, own[number])) else {})
+            _end_in_an_expression(listing)
+            written.append(listing.to_json())
+    return list(dict.fromkeys(written))
 
 
 def _end_in_an_expression(listing: Listing) -> None:
@@ -72,7 +86,7 @@ def _range(arrays: list[Any]) -> dict[str, Any] | None:
 
 def _has_structure(array: Any) -> bool:
     """Sorted rows, or symmetric or triangular matrices."""
-    if array.dtype.kind != "f" or array.size < _NO_ACCIDENT or len(np.unique(array)) < _NO_ACCIDENT // 2:
+    if array.size < _NO_ACCIDENT or len(np.unique(array)) < _NO_ACCIDENT // 2:
         return False
     if array.shape[-1] > 2 and (array[..., 1:] >= array[..., :-1]).all():
         return True

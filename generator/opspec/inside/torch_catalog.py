@@ -24,6 +24,9 @@ _MOST_SAMPLES = 60  # of one op; the median op has 10, and a few have over a tho
 _USUAL_DTYPES = (torch.float32, torch.int64, torch.complex64, torch.bool)  # the first that the op takes
 _MOST_ELEMENTS = 1 << 17  # of an input; a few samples have millions
 _NAMES = "xyzw"
+# Inputs whose values an op relies on, and whose samples do not show it. Boundaries must be sorted, and
+# where the indices of an unpooling repeat, its values must be equal.
+_VALUES_MATTER = {"bucketize": "y", "searchsorted": "x", "unpool": "x"}
 
 
 def ops() -> list[dict[str, Any]]:
@@ -43,9 +46,11 @@ def listings(name: str) -> list[str]:
     set_rng_seed(0)  # once: for each sample, it would cost more than the sample
     samples = []
     for given in spread(list(op.sample_inputs("cpu", dtype, set_seed=False)), _MOST_SAMPLES):
+        if name == "bucketize":  # its samples are not sorted
+            given.args = (given.args[0].sort().values,)
         with contextlib.suppress(Unwritable):
             samples.append(_Writer().write(op.op, (given.input, *given.args), given.kwargs))
-    return with_values(samples)
+    return with_values(samples, [kept for word, kept in _VALUES_MATTER.items() if word in name])
 
 
 def _dtypes(op: Any) -> set[str]:

@@ -34,10 +34,11 @@ _DTYPES = {
     "bool": 1,
 }
 _DTYPES |= {"complex64": 1, "float32": 1}
+_QUICK = 0.3  # seconds; an op whose cases take this long gets half as many
 _PRIOR = 200  # cases of a kind that count as much as its first share
 _FALLBACKS = 3  # an op is given up after so many, unless a case of it has reached the compiler
 _ATTEMPTS = 200  # to draw a case that is new; after that there are taken to be none left
-_LINKS_PER_OP = 2  # tried for each op of a chain, since many do not take the value in hand
+_LINKS_PER_OP = 4  # tried for each op of a chain, since many do not take the value in hand
 _CHAIN_ELEMENTS = 1 << 14  # of a chain's first input
 
 
@@ -48,6 +49,7 @@ class _Entry:
     seeds: deque[Spec] = field(default_factory=deque)  # in turn
     variety: int = 1  # how many different calls its seeds make
     news: int = 0  # failures that no earlier one explained
+    seconds: float = 0  # that its cases took, if that counts
     is_read: bool = False
 
     @property
@@ -58,7 +60,8 @@ class _Entry:
             return 0
         # A failure that is known already tells nothing, and costs a new worker.
         useful = (1 + counts["passed"] + self.news) / (1 + counts.total())
-        return useful * math.log2(1 + self.variety) * (1 + min(self.news, 2))
+        cost = 1 + self.seconds / max(counts.total(), 1) / _QUICK
+        return useful * math.log2(1 + self.variety) * (1 + min(self.news, 2)) / cost
 
 
 class CatalogRounds:
@@ -74,7 +77,10 @@ class CatalogRounds:
         campaign: Campaign,
         vary: Collection[str],
         chain: int,
+        weighs_time: bool,
     ) -> None:
+        """With `weighs_time` slow ops get fewer cases, and so a seed no longer repeats a run."""
+        self._weighs_time = weighs_time
         self._experiment, self._catalog, self._chain = experiment, catalog, chain
         self._random = random.Random(campaign.seed)
         self._entries = {op.name: _Entry(op, Subject(op.name)) for op in ops}
@@ -105,12 +111,13 @@ class CatalogRounds:
                 return [drawn]
         return []
 
-    def learn(self, drawn: Drawn, is_news: bool) -> None:
+    def learn(self, drawn: Drawn, is_news: bool, seconds: float) -> None:
         for kind in ("", *drawn.kinds):
             self._tried[kind] += 1
             self._news[kind] += is_news
         for subject in drawn.subjects:
             self._entries[subject.name].news += is_news
+            self._entries[subject.name].seconds += seconds * self._weighs_time
 
     def _choose(self, count: int) -> list[_Entry]:
         entries = list(self._entries.values())
@@ -138,10 +145,10 @@ class CatalogRounds:
         return None
 
     def _next_chain(self) -> Drawn | None:
-        first = [self._read(self._unreached.pop())] * _LINKS_PER_OP * 2 if self._unreached else []
+        first = [self._read(self._unreached.pop())] if self._unreached else []
         candidates = [
-            (entry, self._random.choice(links))
-            for entry in [*first, *self._choose(_LINKS_PER_OP * self._chain)]
+            (entry, self._random.choices(links, k=_LINKS_PER_OP))
+            for entry in [*first, *self._choose(self._chain)]
             if not entry.op.leaves_values_open and (links := self._catalog.links(entry.op))
         ]
         shape = [max(size, 1) for size in next(self._shapes)]

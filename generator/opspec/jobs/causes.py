@@ -40,7 +40,8 @@ class Category(StrEnum):
             return cls.WRONG
         if failure.kind in (Kind.SIGNAL, Kind.TIMEOUT):
             return cls.CRASH
-        return cls.UNSUPPORTED if failure.says_unsupported else cls.ERROR
+        is_refusal = failure.says_unsupported or "NotImplementedError" in failure.headline
+        return cls.UNSUPPORTED if is_refusal else cls.ERROR
 
 
 class Cause(NamedTuple):

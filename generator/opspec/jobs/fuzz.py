@@ -86,7 +86,9 @@ class Fuzzer:
                 report(self.campaign.refused[0])
             else:
                 vary = KINDS.keys() - {"options"} if self._vary is None else self._vary
-                self._run(CatalogRounds(experiment, catalog, ops, self.campaign, vary, chain), report)
+                is_timed = self._budget.seconds is not None
+                rounds = CatalogRounds(experiment, catalog, ops, self.campaign, vary, chain, is_timed)
+                self._run(rounds, report)
         return self.campaign
 
     @contextlib.contextmanager
@@ -114,7 +116,7 @@ class Fuzzer:
                 running += [pool.submit(self._try, unit)] if unit else []
                 if len(running) >= lag or not unit:
                     for drawn, seen in running.popleft().result():
-                        rounds.learn(drawn, self._note(drawn, seen))
+                        rounds.learn(drawn, self._note(drawn, seen), seen.seconds)
                 # Reductions wait until every op has had a case, but for no more than half of the time.
                 if rounds.has_reached_all or self._elapsed > (self._budget.seconds or sys.maxsize) / 2:
                     self._start_reductions(pool)

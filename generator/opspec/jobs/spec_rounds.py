@@ -65,7 +65,7 @@ class SpecRounds:
                 return unit
         return []
 
-    def learn(self, drawn: Drawn, is_news: bool) -> None:
+    def learn(self, drawn: Drawn, is_news: bool, seconds: float) -> None:
         pass
 
 

@@ -84,11 +84,11 @@ class Catalog:
         return [text for text in self._listings(op.name) if is_link(Listing.from_json(text))]
 
     def chain(
-        self, links: list[str], length: int, shape: list[int], seed: int
+        self, links: list[list[str]], length: int, shape: list[int], seed: int
     ) -> tuple[Spec, list[int]] | None:
-        """A valid program of up to `length` ops, and the places of the links that are in it."""
+        """A valid program of up to `length` ops, from some links of each op; and which ops are in it."""
         built = self._remote.call(
-            chains.build, framework=self._framework, seeds=links, length=length, shape=shape, seed=seed
+            chains.build, framework=self._framework, ops=links, length=length, shape=shape, seed=seed
         ).value
         return (
             (self._spec(Listing.from_json(built["listing"])), built["used"])
