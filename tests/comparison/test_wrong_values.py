@@ -11,7 +11,7 @@ ERRORS = {
     "scale": "y * 1.25",
     "offset": "y + 0.3 * abs(y).mean()",
     "sign": "xp.where(row == 3, -y, y)",
-    "swapped elements": "xp.where((row == 3) & (column // 2 == 2), y[:, column ^ 1], y)",
+    "swapped elements": "xp.where((abs(row - 4) < 3) & (column // 2 == 2), y[:, column ^ 1], y)",
     "shifted by one": "y[:, (column + 1) % 32]",
     "repeated row": "xp.where(row == 3, y[2], y)",
     "one element": "xp.where((row == 3) & (column == 4), y + abs(y).max(), y)",

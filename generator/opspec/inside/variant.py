@@ -23,6 +23,7 @@ _ROUNDING |= {"complex128": 2**-53, "complex64": 2**-24}
 _LARGEST = {"float16": 65504.0, "bfloat16": 3.3895e38}
 _LARGEST_FLOAT8 = {"float8_e4m3fn": 448.0, "float8_e5m2": 57344.0}
 _SMALLEST_NORMAL = 2.0**-126  # of float32 and bfloat16; most compilers take anything below it for zero
+_SMALLEST_NORMAL_FLOAT16 = 2.0**-14
 _HALVES = ("float16", "bfloat16")
 
 # In roundings. Fast versions of exp and its kin are a few off; in 16 bits they are computed in 32.
@@ -72,6 +73,7 @@ class Hardware:
 
     products: str | None = None  # float32 operands of a product are rounded to this: tf32 or bfloat16
     narrow_products: bool = False  # a 16-bit product adds up in 16 bits, where most use 32
+    flushes_float16: bool = False  # takes its subnormal numbers for zero
     floats: str | None = None  # what it computes in, where the reference had to be widened to float32
 
 
@@ -83,7 +85,7 @@ class Variant:
     direction: int = 0  # 1 or -1; 0 changes nothing, and only notes the freedoms
     hardware: Hardware = Hardware()
     rounds: bool = True  # false keeps to the liberties that are not rounding
-    biased: bool = False  # sums of like terms err as far as they can, and nothing else does
+    biased: bool = False  # no noise, but errors that go one way, as far as they can
     found: list[freedoms.Freedom] = field(default_factory=list)
     has_choices: bool = False  # whether any step has a liberty other than rounding
     draws_numbers: bool = False
@@ -104,6 +106,13 @@ class Variant:
             return [self._anything(results[0], lost, step.result_dtypes[0])]
         if self.direction and self.rounds and step.kind is not Kind.SELECTION:
             results = self._with_bias(step) if self.biased else self._with_noise(step)
+        if (
+            self.biased
+            and self.direction < 0
+            and self.hardware.flushes_float16
+            and "float16" in step.result_dtypes
+        ):
+            results = [np.where(np.abs(a) < _SMALLEST_NORMAL_FLOAT16, 0, a) for a in results]
         if free := step.choice or step.signs:
             self.has_choices = True
             if not self.direction:

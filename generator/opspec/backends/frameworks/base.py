@@ -143,6 +143,7 @@ class Framework(ABC):
             "hardware": {
                 "products": precision.products,
                 "narrow_products": precision.narrow_products,
+                "flushes_float16": precision.flushes_float16,
                 "floats": case.dtype if case.reference_dtype else None,
             },
             "adds_up": checks.adds_up(case) if case.mlir else None,

@@ -45,6 +45,7 @@ class Precision(NamedTuple):
 
     products: str | None = None  # float32 operands of a matmul or convolution become tf32 or bfloat16
     narrow_products: bool = False  # a 16-bit matmul or convolution adds up in 16 bits
+    flushes_float16: bool = False  # takes its subnormal numbers for zero
     pcc: float | None = None  # its users judge it by this PCC, as its kernels approximate
 
 

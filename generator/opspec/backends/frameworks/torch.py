@@ -18,7 +18,7 @@ from opspec.inside import torch_hooks
 
 _TWO_DEVICES = re.compile(
     r"not an XLA tensor|Got: torch\.\w+Tensor"
-    r"|Expected all tensors (?:to be on the same|in the given list)|two different devices"
+    r"|Expected all tensors (?:to be on the same|in the given list)|two different devices|to be on cpu, but"
 )
 _OTHER_DEVICE_COUNT = re.compile(r"device IDs \((\d+)\) must match the global number of devices \((\d+)\)")
 _TENSORS = """
@@ -128,6 +128,8 @@ class Torch(Framework):
         lines = self.guarded(self._unsharded(self.run(*lines)))
         if not case.constructor:
             return lines
+        if not self.kinds:  # a question to the framework, with no target to keep the module for
+            return [*["op.float()"] * bool(case.reference_dtype), *lines]
         # A module of the user's may hold a Python module, which cannot be copied and need not be.
         kept = [] if self._is_one_layer else ["{id(m): m for m in sys.modules.values()}"]
         own = call("copy.deepcopy", "op", *kept) + ".float()" * bool(case.reference_dtype)

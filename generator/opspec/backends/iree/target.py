@@ -126,7 +126,7 @@ class Iree(Target):
         script.stage(
             Stage.RUN, inputs, *(with_results if framework.compares else [run]), "shutil.rmtree(folder)"
         )
-        framework.compare(Precision(narrow_products=True))
+        framework.compare(Precision(narrow_products=True, flushes_float16=True))
 
 
 def _misused(failure: Failure) -> Obstacle | None:
