@@ -23,7 +23,7 @@ _ROUNDING |= {"complex128": 2**-53, "complex64": 2**-24}
 _LARGEST = {"float16": 65504.0, "bfloat16": 3.3895e38}
 _LARGEST_FLOAT8 = {"float8_e4m3fn": 448.0, "float8_e5m2": 57344.0}
 _SMALLEST_NORMAL = 2.0**-126  # of float32 and bfloat16; most compilers take anything below it for zero
-_SMALLEST_NORMAL_FLOAT16 = 2.0**-14
+_FLUSHED_FLOAT16 = 1.1 * 2.0**-14  # its smallest normal number, and what may round to below that
 _HALVES = ("float16", "bfloat16")
 
 # In roundings. Fast versions of exp and its kin are a few off; in 16 bits they are computed in 32.
@@ -112,7 +112,7 @@ class Variant:
             and self.hardware.flushes_float16
             and "float16" in step.result_dtypes
         ):
-            results = [np.where(np.abs(a) < _SMALLEST_NORMAL_FLOAT16, 0, a) for a in results]
+            results = [np.where(np.abs(a) < _FLUSHED_FLOAT16, 0, a) for a in results]
         if free := step.choice or step.signs:
             self.has_choices = True
             if not self.direction:
