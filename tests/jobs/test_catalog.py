@@ -44,6 +44,14 @@ def test_ordered_values_are_kept(torch_ops):
     assert boundaries and all(each == sorted(each) for each in boundaries)
 
 
+def test_patterns_choose_ops(torch_ops):
+    def names(pattern):
+        return [op.name for op in torch_ops.ops([pattern])]
+
+    assert names("F.conv2d") == names("conv2d") == ["nn.functional.conv2d"]
+    assert "div.floor_rounding" in names("torch.div") and "abs" not in names("t*")
+
+
 def test_bad_requests_are_refused(lab, torch_ops):
     with pytest.raises(OpspecError, match="did you mean 'cummax'"):
         torch_ops.ops(["cumax"])

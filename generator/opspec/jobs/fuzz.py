@@ -9,6 +9,8 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
+from opspec.backends import ir
+from opspec.core.case import bind
 from opspec.core.errors import OpspecError
 from opspec.core.failure import Kind
 from opspec.core.observation import Observation, Obstacle
@@ -182,6 +184,14 @@ def _observe(drawn: Drawn) -> Observation:
         return seen
     if drawn.leaves_values_open and failure.kind is Kind.VALUES:
         return replace(seen, obstacle=_OPEN_VALUES)
-    if not drawn.subjects[0].spec and not failure.kind.is_mismatch and (call := _LAPACK.search(seen.log)):
-        return replace(seen, obstacle=Obstacle(Verdict.INCONCLUSIVE, f"jax leaves it to {call[0]}"))
+    if not drawn.subjects[0].spec and "custom_call" in failure.text and (call := _lapack_call(drawn)):
+        return replace(seen, obstacle=Obstacle(Verdict.INCONCLUSIVE, f"jax leaves it to {call}"))
     return drawn.experiment.with_validity(drawn.spec, seen)
+
+
+def _lapack_call(drawn: Drawn) -> str | None:
+    try:
+        found = _LAPACK.search(ir.make(drawn.experiment.lab, bind(drawn.spec)).text)
+    except OpspecError:
+        return None
+    return found[0] if found else None

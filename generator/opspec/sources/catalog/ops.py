@@ -22,7 +22,7 @@ from opspec.trial.worker import Host
 FRAMEWORKS = ("torch", "jax")
 _OF_THE_SEED = ("framework", "op", "inputs", "imports", "reference", "expect", "dims", "where", "calls")
 _SECONDS = 60  # for one case; they are small, and a hang holds up a worker for this long
-_SHORT_FORMS = ("", "torch.", "nn.functional.", "F.")
+_FUNCTIONAL = "nn.functional."
 
 
 class Op(NamedTuple):
@@ -115,6 +115,6 @@ class Catalog:
 
 def _matches(op: Op, pattern: str) -> bool:
     """A name also stands for its variants: `div` for div.floor_rounding."""
-    bare = op.name.removeprefix("nn.functional.")
-    names = {op.name, *(prefix + bare for prefix in _SHORT_FORMS)}
+    pattern = pattern.removeprefix("torch.").removeprefix("lax.").replace("F.", _FUNCTIONAL)
+    names = op.name, op.name.removeprefix(_FUNCTIONAL)
     return any(fnmatch.fnmatchcase(name, glob) for name in names for glob in (pattern, f"{pattern}.*"))
