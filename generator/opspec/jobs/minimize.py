@@ -127,5 +127,8 @@ def _nothing(problem: Problem, seen: Observation, started: float) -> Result:
     result = replace(Result.of(spec, seen), seconds=time.monotonic() - started)
     if result.exit_code > 1 and seen.obstacle:
         return result
-    reason = "; ".join(filter(None, [result.reason, f"no such failure in {problem.trials} trials"]))
+    reasons = [result.reason, f"no such failure in {problem.trials} trials"]
+    if problem.other and not seen.finding:
+        reasons.append(f"some failed in another way: {problem.other.headline[:300]}")
+    reason = "; ".join(filter(None, reasons))
     return replace(result, exit_code=result.exit_code or 1, reason=reason)

@@ -52,6 +52,7 @@ class Problem:
         self.explore = 0  # more trials for that search to spend below its result
         self.workers = 1  # trials that may run at once
         self.saw_pass = False
+        self.other: Failure | None = None  # the first failure that was not the wanted one
         self.fails_on_some_draws = False  # of its random values, and passes on others
         self.limits: list[Callable[[int], bool]] = [(budget or Budget()).start()]
         self._expect = bind(spec.with_open_sizes(1, rank=4)).expect
@@ -175,6 +176,7 @@ class Problem:
         self._seconds.append(seen.seconds)
         self.saw_pass |= seen.clean
         if reply is not Reply.FAILS:
+            self.other = self.other or seen.finding
             return Answer(reply)
         self.first, self._failures[key] = self.first or seen, seen
         return self.answer_of(spec)
