@@ -1,5 +1,6 @@
 # /// script
-# dependencies = ["jax"]
+# requires-python = "==3.11.*"
+# dependencies = ["jax==0.10.2", "jaxlib==0.10.2"]
 # ///
 
 """Any program can be the target. This one checks that an einsum stays one dot_general."""
@@ -42,3 +43,5 @@ with tempfile.TemporaryDirectory() as folder:
     path = Path(folder, "minimal.mlir")
     path.write_text(mlir)
     run("grep", "-q", "stablehlo.dot_general", path)
+
+print("OK", flush=True)

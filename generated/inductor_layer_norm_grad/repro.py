@@ -1,9 +1,14 @@
 # /// script
-# dependencies = ["numpy", "setuptools", "torch"]
+# requires-python = "==3.11.*"
+# dependencies = ["numpy==2.4.6", "setuptools==65.5.0", "torch==2.9.0"]
 # ///
 
 """A control: LayerNorm and its gradients through Inductor."""
 
+import copy
+from numbers import Number
+
+import numpy as np
 import torch
 from torch.utils._pytree import tree_leaves
 
@@ -14,38 +19,90 @@ def tensors(result):
 
 def with_gradients(*inputs):
     inputs = [t.detach().requires_grad_(t.is_floating_point() or t.is_complex()) for t in inputs]
-    result = op(*(t.clone() for t in inputs))
+    result = forward(*(t.clone() for t in inputs))
     outputs = [t for t in tensors(result) if t.requires_grad]
-    sources = [t for t in [*inputs, *op.parameters()] if t.requires_grad]
+    sources = [t for t in tensors([*inputs, *op.parameters()]) if t.requires_grad]
     # Uneven weights: under a plain sum the gradient of a softmax or a norm is zero.
     weights = [torch.arange(t.numel(), device=t.device).cos().view(t.shape).to(t.dtype) for t in outputs]
     return result, torch.autograd.grad(outputs, sources, weights, materialize_grads=True)
 
 
-def check(got, want):
-    rtol = atol = 0
-    if want.is_floating_point() or want.is_complex():
-        # Rounding may cost a share of each value, or of the typical one near zero.
-        sizes = want.abs().double().nan_to_num(posinf=0)
-        rtol = max(0.0001, 4 * torch.finfo(want.dtype).eps)
-        atol = 2 * rtol * sizes[sizes > 0].median().nan_to_num(1).item()
-    torch.testing.assert_close(got.cpu(), want, rtol=rtol, atol=atol, equal_nan=True)
+def outcome(result, inputs, module):
+    """All that a call returned or may have changed, by name."""
+    found = {f"result {n}": leaf for n, leaf in enumerate(tree_leaves(result))}
+    found |= {f"input {n}": t for n, t in enumerate(inputs) if torch.is_tensor(t)}
+    state = module.state_dict() | dict(module.named_buffers(remove_duplicate=False))
+    found |= {f"buffer {name}": state[name] for name in sorted(state)}
+    plain = {name: n for name, n in found.items() if isinstance(n, Number)}
+    found |= {name: torch.tensor(np.array(n)) for name, n in plain.items()}
+    found = {name: t for name, t in found.items() if torch.is_tensor(t)}
+    return {name: t.detach().to("cpu", copy=True) for name, t in found.items()}
+
+
+def numbers(tensor):
+    is_narrow = tensor.is_floating_point() and tensor.itemsize < 4
+    return (tensor.float() if is_narrow else tensor).to_dense().numpy(force=True)
+
+
+def ordinary(want):
+    """Where it is finite and no mask: a value such as -1e9, far above all the rest."""
+    sizes = np.where(np.isfinite(want), np.abs(want), 0)
+    rest = sizes < sizes.max(initial=0) / 4
+    has_mask = 0 < sizes[rest].max(initial=0) < sizes.max(initial=0) / 20
+    return np.isfinite(want) & (rest | ~has_mask)
+
+
+def require(good, name, got, want):
+    count, some = f"{(~good).sum()} of {good.size}", f"{got[~good][:3]} for {want[~good][:3]}"
+    assert good.all(), f"Mismatched elements in {name}: {count}, such as {some}"
+
+
+def check(name, got, want, eps):
+    if got.dtype.kind in "biu" and want.dtype.kind in "biu":
+        return require(got == want, name, got, want)
+    if np.array_equal(got, want):
+        return
+    assert (np.isnan(got) == np.isnan(want)).all(), f"NaN in other places of {name}"
+    # Rounding may cost a share of each value, or of the typical one near zero.
+    sizes = np.abs(want[ordinary(want) & (want != 0)])
+    rtol = max(0.0001, eps)
+    atol = rtol * np.median(sizes) if sizes.size else 0
+    require(np.isclose(got, want, rtol, atol, equal_nan=True), name, got, want)
+
+
+def compare(actual, expected):
+    assert list(actual) == list(expected), f"number of results: {list(actual)}, expected {list(expected)}"
+    for name, want in expected.items():
+        got = actual[name]
+        assert got.shape == want.shape, f"shape of {name}: {got.shape}, expected {want.shape}"
+        assert got.dtype == want.dtype, f"dtype of {name}: {got.dtype}, expected {want.dtype}"
+        eps = torch.finfo(got.dtype).eps if got.is_floating_point() else 0
+        check(name, numbers(got), numbers(want), eps)
 
 
 torch.manual_seed(0)
 
 op = torch.nn.LayerNorm(768).eval()
 
+
+def forward(x):
+    return op(x)
+
+
 x = torch.randn(2, 128, 768)
 
 print("--- reference ---", flush=True)
-expected = with_gradients(x.clone())
+original, op = op, copy.deepcopy(op)
+copies = copy.deepcopy([x])
+expected = outcome(with_gradients(*copies), copies, op)
+op = original
 
 print("--- run ---", flush=True)
-op = torch.compile(op)
+forward = torch.compile(forward)
 actual = with_gradients(x)
 
 print("--- compare ---", flush=True)
-for got, want in zip(tensors(actual), tensors(expected), strict=True):
-    check(got, want)
-print("OK")
+actual = outcome(actual, [x], op)
+compare(actual, expected)
+
+print("OK", flush=True)

@@ -1,5 +1,6 @@
 # /// script
-# dependencies = ["iree-base-compiler", "iree-base-runtime", "torch", "torch_xla"]
+# requires-python = "==3.11.*"
+# dependencies = ["iree-base-compiler==3.14.0", "iree-base-runtime==3.14.0", "numpy==2.4.6", "torch==2.9.0", "torch_xla==2.9.0"]
 # ///
 
 """torch_xla writes erf as a custom call, which IREE does not know."""
@@ -45,25 +46,11 @@ def input_flag(array, path):
     return f"--input={'x'.join([*map(str, array.shape), dtype])}=@{path}"
 
 
-def check(got, want):
-    rtol = atol = 0
-    if want.is_floating_point() or want.is_complex():
-        # Rounding may cost a share of each value, or of the typical one near zero.
-        sizes = want.abs().double().nan_to_num(posinf=0)
-        rtol = max(0.0001, 4 * torch.finfo(want.dtype).eps)
-        atol = 2 * rtol * sizes[sizes > 0].median().nan_to_num(1).item()
-    torch.testing.assert_close(got.cpu(), want, rtol=rtol, atol=atol, equal_nan=True)
-
-
 torch.manual_seed(0)
 
 op = nn.Sequential(nn.Linear(64, 256), nn.GELU()).eval()
 
 x = torch.randn(8, 64)
-
-print("--- reference ---", flush=True)
-with torch.no_grad():
-    expected = op(x.clone())
 
 print("--- trace ---", flush=True)
 device = torch_xla.device()
@@ -87,14 +74,6 @@ flags = [
 run("iree-compile", "minimal.mlir", "-o", "minimal.vmfb", *flags, cwd=folder)
 
 print("--- run ---", flush=True)
-paths = [folder / f"result{n}.bin" for n in range(len(results))]
 flags = [input_flag(array, folder / f"argument{n}.bin") for n, array in enumerate(arguments)]
-flags += [f"--output=@{path}" for path in paths]
 run("iree-run-module", "--module=minimal.vmfb", "--function=main", *flags, cwd=folder)
-actual = [torch.from_file(str(path), size=result.numel(), dtype=result.dtype).view(result.shape) for path, result in zip(paths, results, strict=True)]
 shutil.rmtree(folder)
-
-print("--- compare ---", flush=True)
-for got, want in zip(tensors(actual), tensors(expected), strict=True):
-    check(got, want)
-print("OK")

@@ -1,5 +1,6 @@
 # /// script
-# dependencies = ["iree-base-compiler", "iree-base-runtime", "jax", "numpy"]
+# requires-python = "==3.11.*"
+# dependencies = ["iree-base-compiler==3.14.0", "iree-base-runtime==3.14.0", "jax==0.10.2", "jaxlib==0.10.2", "numpy==2.4.6"]
 # ///
 
 """Fails for lengths that are not powers of two."""
@@ -39,29 +40,12 @@ def input_flag(array, path):
     return f"--input={'x'.join([*map(str, array.shape), dtype])}=@{path}"
 
 
-def check(got, want):
-    got, want = np.asarray(got), np.asarray(want, jnp.result_type(want))
-    assert got.shape == want.shape, f"shape {got.shape}, expected {want.shape}"
-    assert got.dtype == want.dtype, f"dtype {got.dtype}, expected {want.dtype}"
-    rtol = atol = 0
-    if jnp.issubdtype(got.dtype, jnp.inexact):
-        # Rounding may cost a share of each value, or of the typical one near zero.
-        rtol = max(0.0001, 4 * float(jnp.finfo(got.dtype).eps))
-        got, want = (a.astype(np.promote_types(a.dtype, float)) for a in (got, want))
-        sizes = np.abs(want[np.isfinite(want) & (want != 0)])
-        atol = 2 * rtol * (np.median(sizes) if sizes.size else 1)
-    np.testing.assert_allclose(got, want, rtol=rtol, atol=atol)
-
-
 def op(x):
     return jnp.abs(jnp.fft.rfft(x))
 
 
 rng = np.random.default_rng(0)
 x = jax.device_put(np.asarray(rng.standard_normal((300, 400)), jnp.float32))
-
-print("--- reference ---", flush=True)
-expected = jax.block_until_ready(op(x))
 
 print("--- trace ---", flush=True)
 traced = jax.jit(op, keep_unused=True).trace(x)
@@ -81,14 +65,6 @@ flags = [
 run("iree-compile", "minimal.mlir", "-o", "minimal.vmfb", *flags, cwd=folder)
 
 print("--- run ---", flush=True)
-paths = [folder / f"result{n}.bin" for n in range(len(results))]
 flags = [input_flag(array, folder / f"argument{n}.bin") for n, array in enumerate(arguments)]
-flags += [f"--output=@{path}" for path in paths]
 run("iree-run-module", "--module=minimal.vmfb", "--function=main", *flags, cwd=folder)
-actual = [np.fromfile(path, result.dtype).reshape(result.shape) for path, result in zip(paths, results, strict=True)]
 shutil.rmtree(folder)
-
-print("--- compare ---", flush=True)
-for got, want in zip(jax.tree.leaves(actual), jax.tree.leaves(expected), strict=True):
-    check(got, want)
-print("OK")

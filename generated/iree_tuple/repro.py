@@ -1,5 +1,6 @@
 # /// script
-# dependencies = ["iree-base-compiler", "iree-base-runtime", "jax", "numpy"]
+# requires-python = "==3.11.*"
+# dependencies = ["iree-base-compiler==3.14.0", "iree-base-runtime==3.14.0", "jax==0.10.2", "jaxlib==0.10.2", "numpy==2.4.6"]
 # ///
 
 """MHLO that returns a tuple, as ConvertHloToMlirHlo makes it. iree_tuple_flattened is the cure."""

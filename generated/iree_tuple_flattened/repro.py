@@ -1,5 +1,6 @@
 # /// script
-# dependencies = ["iree-base-compiler", "iree-base-runtime", "jax", "numpy"]
+# requires-python = "==3.11.*"
+# dependencies = ["iree-base-compiler==3.14.0", "iree-base-runtime==3.14.0", "jax==0.10.2", "jaxlib==0.10.2", "numpy==2.4.6"]
 # ///
 
 """The module of iree_tuple, which compiles once its tuple is flattened."""
@@ -36,6 +37,10 @@ def execute(executable, *inputs):
     return [np.asarray(a) for a in executable.execute(jax.device_put(list(inputs), device))]
 
 
+def outcome(result):
+    return {f"result {n}": np.asarray(a, jnp.result_type(a)) for n, a in enumerate(jax.tree.leaves(result))}
+
+
 def run(*command, **keywords):
     """Runs a tool, and dies as it does."""
     status = subprocess.run(command, check=False, **keywords).returncode
@@ -52,18 +57,45 @@ def input_flag(array, path):
     return f"--input={'x'.join([*map(str, array.shape), dtype])}=@{path}"
 
 
-def check(got, want):
-    got, want = np.asarray(got), np.asarray(want, jnp.result_type(want))
-    assert got.shape == want.shape, f"shape {got.shape}, expected {want.shape}"
-    assert got.dtype == want.dtype, f"dtype {got.dtype}, expected {want.dtype}"
-    rtol = atol = 0
-    if jnp.issubdtype(got.dtype, jnp.inexact):
-        # Rounding may cost a share of each value, or of the typical one near zero.
-        rtol = max(0.0001, 4 * float(jnp.finfo(got.dtype).eps))
-        got, want = (a.astype(np.promote_types(a.dtype, float)) for a in (got, want))
-        sizes = np.abs(want[np.isfinite(want) & (want != 0)])
-        atol = 2 * rtol * (np.median(sizes) if sizes.size else 1)
-    np.testing.assert_allclose(got, want, rtol=rtol, atol=atol)
+def numbers(array):
+    is_narrow = jnp.issubdtype(array.dtype, jnp.floating) and array.itemsize < 4
+    return array.astype(np.float32) if is_narrow else array
+
+
+def ordinary(want):
+    """Where it is finite and no mask: a value such as -1e9, far above all the rest."""
+    sizes = np.where(np.isfinite(want), np.abs(want), 0)
+    rest = sizes < sizes.max(initial=0) / 4
+    has_mask = 0 < sizes[rest].max(initial=0) < sizes.max(initial=0) / 20
+    return np.isfinite(want) & (rest | ~has_mask)
+
+
+def require(good, name, got, want):
+    count, some = f"{(~good).sum()} of {good.size}", f"{got[~good][:3]} for {want[~good][:3]}"
+    assert good.all(), f"Mismatched elements in {name}: {count}, such as {some}"
+
+
+def check(name, got, want, eps):
+    if got.dtype.kind in "biu" and want.dtype.kind in "biu":
+        return require(got == want, name, got, want)
+    if np.array_equal(got, want):
+        return
+    assert (np.isnan(got) == np.isnan(want)).all(), f"NaN in other places of {name}"
+    # Rounding may cost a share of each value, or of the typical one near zero.
+    sizes = np.abs(want[ordinary(want) & (want != 0)])
+    rtol = max(0.0001, eps)
+    atol = rtol * np.median(sizes) if sizes.size else 0
+    require(np.isclose(got, want, rtol, atol, equal_nan=True), name, got, want)
+
+
+def compare(actual, expected):
+    assert list(actual) == list(expected), f"number of results: {list(actual)}, expected {list(expected)}"
+    for name, want in expected.items():
+        got = actual[name]
+        assert got.shape == want.shape, f"shape of {name}: {got.shape}, expected {want.shape}"
+        assert got.dtype == want.dtype, f"dtype of {name}: {got.dtype}, expected {want.dtype}"
+        eps = float(jnp.finfo(got.dtype).eps) if jnp.issubdtype(got.dtype, jnp.inexact) else 0
+        check(name, numbers(got), numbers(want), eps)
 
 
 mlir = """
@@ -79,10 +111,10 @@ rng = np.random.default_rng(0)
 arg0 = jax.device_put(np.asarray(rng.standard_normal((1000000,)), jnp.float32))
 
 print("--- reference ---", flush=True)
-expected = execute(compile_for("cpu"), arg0)
+expected = outcome(execute(compile_for("cpu"), arg0))
 
 arguments = [arg0]
-results = [np.asarray(a) for a in jax.tree.leaves(expected)]
+results = list(expected.values())
 
 print("--- compile ---", flush=True)
 folder = Path(tempfile.mkdtemp())
@@ -96,14 +128,15 @@ flags = [
 run("iree-compile", "minimal.mlir", "-o", "minimal.vmfb", *flags, cwd=folder)
 
 print("--- run ---", flush=True)
-paths = [folder / f"result{n}.bin" for n in range(len(results))]
 flags = [input_flag(array, folder / f"argument{n}.bin") for n, array in enumerate(arguments)]
+paths = [folder / f"result{n}.bin" for n in range(len(results))]
 flags += [f"--output=@{path}" for path in paths]
 run("iree-run-module", "--module=minimal.vmfb", "--function=main", *flags, cwd=folder)
 actual = [np.fromfile(path, result.dtype).reshape(result.shape) for path, result in zip(paths, results, strict=True)]
 shutil.rmtree(folder)
 
 print("--- compare ---", flush=True)
-for got, want in zip(jax.tree.leaves(actual), jax.tree.leaves(expected), strict=True):
-    check(got, want)
-print("OK")
+actual = outcome(actual)
+compare(actual, expected)
+
+print("OK", flush=True)

@@ -12,27 +12,12 @@ import numpy as np
 #   TTXLA_LOGGER_LEVEL=DEBUG XLA_HLO_DEBUG=1 TTMLIR_RUNTIME_LOGGER_LEVEL=DEBUG python repro.py &> minimal.log
 
 
-def check(got, want):
-    got, want = np.asarray(got), np.asarray(want, jnp.result_type(want))
-    assert got.shape == want.shape, f"shape {got.shape}, expected {want.shape}"
-    assert got.dtype == want.dtype, f"dtype {got.dtype}, expected {want.dtype}"
-    got, want = (a.astype(np.promote_types(a.dtype, float)) for a in (got, want))
-    assert (np.isnan(got) == np.isnan(want)).all(), "NaN in other places"
-    # PCC is undefined for constant output, so values that are close pass without it.
-    if not np.allclose(got, want, rtol=0.01, atol=1e-6, equal_nan=True):
-        pcc = np.corrcoef(got[np.isfinite(want)], want[np.isfinite(want)])[0, 1].real
-        assert pcc >= 0.99, f"PCC comparison failed. Calculated: pcc={pcc}. Required: pcc=0.99"
-
-
 def op(x):
     return jnp.exp(x)
 
 
 rng = np.random.default_rng(0)
 x = jax.device_put(np.asarray(rng.standard_normal((9000000, 1, 1)), jnp.float32))
-
-print("--- reference ---", flush=True)
-expected = jax.block_until_ready(op(x))
 
 print("--- trace ---", flush=True)
 x = jax.device_put(x, jax.devices("tt")[0])
@@ -43,8 +28,3 @@ compiled = traced.lower().compile()
 
 print("--- run ---", flush=True)
 actual = jax.block_until_ready(compiled(x))
-
-print("--- compare ---", flush=True)
-for got, want in zip(jax.tree.leaves(actual), jax.tree.leaves(expected), strict=True):
-    check(got, want)
-print("OK")

@@ -1,4 +1,4 @@
-// TTIR, from jax-tt-plugin 0.1.3
+// TTIR, from jax-tt-plugin 0.1.3 (traced with torch's Core ATen decompositions, as tt-xla is not installed)
 #loc2 = loc("-":3:19)
 #loc3 = loc("-":3:52)
 module @IrToHlo.5 attributes {mhlo.cross_program_prefetches = [], mhlo.input_output_alias = [], mhlo.is_dynamic = false, mhlo.use_auto_spmd_partitioning = false, ttcore.meshes = #ttcore.meshes<[<"mesh" = 1x1>]>} {

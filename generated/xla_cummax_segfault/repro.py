@@ -1,5 +1,6 @@
 # /// script
-# dependencies = ["torch==2.9.*", "torch_xla"]
+# requires-python = "==3.11.*"
+# dependencies = ["numpy==2.4.6", "torch==2.9.0", "torch_xla==2.9.0"]
 # ///
 
 """Segfault for lengths above 256 that are multiples of 16. Other lengths above 16 hit another bug."""
@@ -10,22 +11,6 @@ os.environ["PJRT_DEVICE"] = "CPU"
 
 import torch
 import torch_xla
-from torch.utils._pytree import tree_leaves
-
-
-def tensors(result):
-    return [leaf for leaf in tree_leaves(result) if torch.is_tensor(leaf)]
-
-
-def check(got, want):
-    rtol = atol = 0
-    if want.is_floating_point() or want.is_complex():
-        # Rounding may cost a share of each value, or of the typical one near zero.
-        sizes = want.abs().double().nan_to_num(posinf=0)
-        rtol = max(0.0001, 4 * torch.finfo(want.dtype).eps)
-        atol = 2 * rtol * sizes[sizes > 0].median().nan_to_num(1).item()
-    torch.testing.assert_close(got.cpu(), want, rtol=rtol, atol=atol, equal_nan=True)
-
 
 torch.manual_seed(0)
 
@@ -36,9 +21,6 @@ def op(x):
 
 x = torch.randn(8, 1024)
 
-print("--- reference ---", flush=True)
-expected = op(x.clone())
-
 print("--- compile ---", flush=True)
 device = torch_xla.device()
 x = x.to(device)
@@ -46,9 +28,4 @@ actual = op(x)
 torch_xla.sync()
 
 print("--- run ---", flush=True)
-actual = [t.cpu() for t in tensors(actual)]
-
-print("--- compare ---", flush=True)
-for got, want in zip(tensors(actual), tensors(expected), strict=True):
-    check(got, want)
-print("OK")
+print(actual)

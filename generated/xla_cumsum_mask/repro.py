@@ -1,30 +1,37 @@
 # /// script
-# dependencies = ["torch==2.9.*", "torch_xla"]
+# requires-python = "==3.11.*"
+# dependencies = ["numpy==2.4.6", "torch==2.9.0", "torch_xla==2.9.0"]
 # ///
 
 """Returns bool where eager returns int64, at any shape."""
 
+import copy
 import os
+from numbers import Number
 
 os.environ["PJRT_DEVICE"] = "CPU"
 
+import numpy as np
 import torch
 import torch_xla
 from torch.utils._pytree import tree_leaves
 
 
-def tensors(result):
-    return [leaf for leaf in tree_leaves(result) if torch.is_tensor(leaf)]
+def outcome(result, inputs):
+    """All that a call returned or may have changed, by name."""
+    found = {f"result {n}": leaf for n, leaf in enumerate(tree_leaves(result))}
+    found |= {f"input {n}": t for n, t in enumerate(inputs) if torch.is_tensor(t)}
+    plain = {name: n for name, n in found.items() if isinstance(n, Number)}
+    found |= {name: torch.tensor(np.array(n)) for name, n in plain.items()}
+    found = {name: t for name, t in found.items() if torch.is_tensor(t)}
+    return {name: t.detach().to("cpu", copy=True) for name, t in found.items()}
 
 
-def check(got, want):
-    rtol = atol = 0
-    if want.is_floating_point() or want.is_complex():
-        # Rounding may cost a share of each value, or of the typical one near zero.
-        sizes = want.abs().double().nan_to_num(posinf=0)
-        rtol = max(0.0001, 4 * torch.finfo(want.dtype).eps)
-        atol = 2 * rtol * sizes[sizes > 0].median().nan_to_num(1).item()
-    torch.testing.assert_close(got.cpu(), want, rtol=rtol, atol=atol, equal_nan=True)
+def compare(actual, expected):
+    assert list(actual) == list(expected), f"number of results: {list(actual)}, expected {list(expected)}"
+    for name, want in expected.items():
+        got = actual[name]
+        assert got.dtype == want.dtype, f"dtype of {name}: {got.dtype}, expected {want.dtype}"
 
 
 torch.manual_seed(0)
@@ -37,7 +44,8 @@ def op(x):
 x = torch.randint(0, 2, (8, 512)).to(torch.bool)
 
 print("--- reference ---", flush=True)
-expected = op(x.clone())
+copies = copy.deepcopy([x])
+expected = outcome(op(*copies), copies)
 
 print("--- compile ---", flush=True)
 device = torch_xla.device()
@@ -46,9 +54,7 @@ actual = op(x)
 torch_xla.sync()
 
 print("--- run ---", flush=True)
-actual = [t.cpu() for t in tensors(actual)]
+actual = outcome(actual, [x])
 
 print("--- compare ---", flush=True)
-for got, want in zip(tensors(actual), tensors(expected), strict=True):
-    check(got, want)
-print("OK")
+compare(actual, expected)

@@ -1,5 +1,6 @@
 # /// script
-# dependencies = ["jax", "numpy"]
+# requires-python = "==3.11.*"
+# dependencies = ["jax==0.10.2", "jaxlib==0.10.2", "numpy==2.4.6"]
 # ///
 
 """XLA multiplies by the reciprocal, so the last bit differs from NumPy. `explain` names the pass."""
@@ -13,11 +14,33 @@ import jax.numpy as jnp
 import numpy as np
 
 
-def check(got, want):
-    got, want = np.asarray(got), np.asarray(want)
-    assert got.shape == want.shape, f"shape {got.shape}, expected {want.shape}"
-    got, want = (a.astype(np.promote_types(a.dtype, float)) for a in (got, want))
-    np.testing.assert_allclose(got, want, rtol=0, atol=0)
+def outcome(result):
+    return {f"result {n}": np.asarray(a) for n, a in enumerate(jax.tree.leaves(result))}
+
+
+def numbers(array):
+    is_narrow = jnp.issubdtype(array.dtype, jnp.floating) and array.itemsize < 4
+    return array.astype(np.float32) if is_narrow else array
+
+
+def require(good, name, got, want):
+    count, some = f"{(~good).sum()} of {good.size}", f"{got[~good][:3]} for {want[~good][:3]}"
+    assert good.all(), f"Mismatched elements in {name}: {count}, such as {some}"
+
+
+def check(name, got, want, eps):
+    assert (np.isnan(got) == np.isnan(want)).all(), f"NaN in other places of {name}"
+    same_sign = np.signbit(got.real) == np.signbit(want.real)  # 0.0 is not -0.0
+    require((got == want) & same_sign | np.isnan(want), name, got, want)
+
+
+def compare(actual, expected):
+    assert list(actual) == list(expected), f"number of results: {list(actual)}, expected {list(expected)}"
+    for name, want in expected.items():
+        got = actual[name]
+        assert got.shape == want.shape, f"shape of {name}: {got.shape}, expected {want.shape}"
+        eps = float(jnp.finfo(got.dtype).eps) if jnp.issubdtype(got.dtype, jnp.inexact) else 0
+        check(name, numbers(got), numbers(want), eps)
 
 
 def op(x):
@@ -33,7 +56,7 @@ def reference(x):
 
 
 print("--- reference ---", flush=True)
-expected = jax.block_until_ready(reference(x))
+expected = outcome(reference(x))
 
 print("--- trace ---", flush=True)
 traced = jax.jit(op).trace(x)
@@ -45,6 +68,5 @@ print("--- run ---", flush=True)
 actual = jax.block_until_ready(compiled(x))
 
 print("--- compare ---", flush=True)
-for got, want in zip(jax.tree.leaves(actual), jax.tree.leaves(expected), strict=True):
-    check(got, want)
-print("OK")
+actual = outcome(actual)
+compare(actual, expected)

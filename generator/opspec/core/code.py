@@ -2,8 +2,11 @@
 
 import ast
 import builtins
+import contextlib
+import gc
 import operator
 import re
+import threading
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
@@ -19,11 +22,22 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
 }  # fmt: skip
 
 
+_PARSING = threading.Lock()
+
+
+def new_tree(code: str) -> ast.Module:
+    """In early Python 3.11, a garbage collection may let another thread parse, which breaks this parse."""
+    with _PARSING, warnings.catch_warnings(action="ignore"), contextlib.ExitStack() as afterwards:
+        if gc.isenabled():
+            gc.disable()
+            afterwards.callback(gc.enable)
+        return ast.parse(code)
+
+
 @lru_cache(maxsize=256)
 def parse(code: str) -> ast.Module:
     """Shared between callers, so the tree must not be changed."""
-    with warnings.catch_warnings(action="ignore"):
-        return ast.parse(code)
+    return new_tree(code)
 
 
 def span(code: str, node: ast.expr | ast.stmt | ast.keyword) -> Span:

@@ -4,13 +4,13 @@ There are two routes. The plain one calls the op on torch_xla's tensors, in a fe
 The tracer (inside/torch_tracer.py) also takes ops that read values, and those that torch_xla cannot lower.
 """
 
-import ast
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from opspec.backends.frameworks.base import Form
 from opspec.core.case import Case
+from opspec.core.code import new_tree
 from opspec.core.source import call, literal
 from opspec.core.stage import Stage
 
@@ -64,7 +64,7 @@ def _plain(torch: "Torch", form: Form) -> list[str]:
 def _with_own_tracer(torch: "Torch") -> list[str]:
     """A script stands alone, so it gets the tracer's text."""
     source = _TRACER.read_text(encoding="utf-8")
-    torch.script.add("\n".join(source.splitlines()[ast.parse(source).body[0].end_lineno :]))
+    torch.script.add("\n".join(source.splitlines()[new_tree(source).body[0].end_lineno :]))
     run = torch.run(f"results = tensors({call(torch.function, *torch.arguments)})")
     return [
         "op_tracer = Tracer()",

@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any
 
+from opspec.core.code import new_tree
 from opspec.core.origin import Origin
 from opspec.core.program import Program, Step, Tensor
 
@@ -27,7 +28,7 @@ def instrumented(code: str, inputs: Collection[str]) -> str:
         return ast.Call(ast.Name("_seen"), [ast.Constant(place), node], [])
 
     lines = ["from opspec_inside.probe import seen as _seen", *(f"_seen({n!r}, {n})" for n in inputs)]
-    body = ast.parse(code).body
+    body = new_tree(code).body
     variables = {*inputs, *(name for statement in body for name in _assigned(statement))}
     for statement in body:
         if _is_simple(statement):
@@ -41,7 +42,7 @@ def instrumented(code: str, inputs: Collection[str]) -> str:
 def read(code: str, inputs: Collection[str], seen: Seen, origin: Origin) -> Program:
     """`origin` is that of the statements that name none in a comment."""
     reader, lines = _Reader(inputs, seen), code.splitlines()
-    *body, last = ast.parse(code).body
+    *body, last = new_tree(code).body
     for statement in (*body, last):
         own = Origin.of_line(lines[(statement.end_lineno or 1) - 1])
         reader.origin = own if any(own) else origin

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from opspec.core.code import new_tree
 from opspec.core.origin import Origin
 from opspec.core.program import Program, Step, Tensor
 
@@ -101,7 +102,7 @@ def _with_one_result(step: Step, used: Collection[str]) -> Step:
     if not (
         call
         and len(kept) == 1 < len(step.writes)
-        and isinstance(ast.parse(call[1], mode="eval").body, ast.Call)
+        and isinstance(getattr(new_tree(call[1]).body[0], "value", None), ast.Call)
     ):
         return step
     return replace(step, code=f"_write0_ = {call[1]}[{kept[0]}]", writes=(step.writes[kept[0]],))
@@ -137,12 +138,12 @@ def _join(first: _Line, second: _Line) -> str | None:
         return expression
     if len(expression) + len(second.text) > _WIDTH or re.search(r"\b(?:lambda|for|if)\b", second.text):
         return None
-    tree = ast.parse(second.text)
+    tree = new_tree(second.text)
     uses = [n for n in ast.walk(tree) if isinstance(n, ast.Name) and n.id == name and type(n.ctx) is ast.Load]
     if not uses:
         return None
     uses[0].id = f"({expression})"
-    return ast.unparse(ast.parse(ast.unparse(tree)))  # the second round drops brackets that are not needed
+    return ast.unparse(new_tree(ast.unparse(tree)))  # the second round drops brackets that are not needed
 
 
 def _renumbered(lines: list[_Line], numbered: Collection[str], taken: Collection[str]) -> list[_Line]:
