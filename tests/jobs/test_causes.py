@@ -25,16 +25,20 @@ def explains(first, second, failure=WRONG):
 
 
 @pytest.mark.parametrize(
-    "narrower",
+    "unusual",
     [
         spec(more="dtype: bf16"),
         spec(more="grad: true"),
-        spec(inputs="{x: [0, 5]}"),
         spec(inputs="{x: {shape: [2], values: {constant: -0.0}}}"),
-        spec("x.cumsum(0) + 1"),
+        spec('x.cumsum(0, mode="fast")'),
     ],
 )
-def test_a_plain_symptom_explains_an_unusual_one_and_not_the_reverse(narrower):
+def test_a_symptom_that_needs_a_trait_has_its_own_cause(unusual):
+    assert not explains(spec(), unusual) and not explains(unusual, spec())
+
+
+@pytest.mark.parametrize("narrower", [spec(inputs="{x: [0, 5]}"), spec("x.cumsum(0) + 1")])
+def test_a_plain_symptom_explains_a_narrower_one_and_not_the_reverse(narrower):
     assert explains(spec(), narrower) and not explains(narrower, spec())
 
 

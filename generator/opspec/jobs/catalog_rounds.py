@@ -4,18 +4,20 @@ import functools
 import itertools
 import math
 import random
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from hypothesis import strategies as st
 
 from opspec.core.case import bind
+from opspec.core.observation import Observation
 from opspec.core.spec import Spec
 from opspec.experiment.experiment import Experiment
 from opspec.jobs.campaign import FELL_BACK, Campaign, Drawn, Subject
 from opspec.jobs.cases import target_takes
 from opspec.jobs.changes import KINDS, Change, change_dtype
+from opspec.jobs.try_case import label_of
 from opspec.reduce.numbers.strategy import draws, model_sizes
 from opspec.sources.catalog.ops import Catalog, Op
 from opspec.storage.store import key_of
@@ -51,17 +53,33 @@ class _Entry:
     news: int = 0  # failures that no earlier one explained
     seconds: float = 0  # that its cases took, if that counts
     is_read: bool = False
+    by_ranks: dict[tuple[int, ...], Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
 
     @property
     def weight(self) -> float:
         counts = self.subject.counts
-        reached = counts["passed"] + counts["failed"]
-        if (self.is_read and not self.seeds) or (counts[FELL_BACK] >= _FALLBACKS and not reached):
+        if (self.is_read and not self.seeds) or _only_falls_back(counts):
             return 0
         # A failure that is known already tells nothing, and costs a new worker.
         useful = (1 + counts["passed"] + self.news) / (1 + counts.total())
         cost = 1 + self.seconds / max(counts.total(), 1) / _QUICK
         return useful * math.log2(1 + self.variety) * (1 + min(self.news, 2)) / cost
+
+    def next_seed(self) -> Spec:
+        """An op may fall back at some ranks only: torch_xla resizes images, but not volumes."""
+        for _ in range(len(self.seeds)):
+            self.seeds.rotate(-1)
+            if not _only_falls_back(self.by_ranks[_ranks(self.seeds[-1])]):
+                break
+        return self.seeds[-1]
+
+
+def _only_falls_back(counts: Counter[str]) -> bool:
+    return counts[FELL_BACK] >= _FALLBACKS and not counts["passed"] and not counts["failed"]
+
+
+def _ranks(spec: Spec) -> tuple[int, ...]:
+    return tuple(map(len, spec.shapes.values()))
 
 
 class CatalogRounds:
@@ -111,13 +129,15 @@ class CatalogRounds:
                 return [drawn]
         return []
 
-    def learn(self, drawn: Drawn, is_news: bool, seconds: float) -> None:
+    def learn(self, drawn: Drawn, seen: Observation, is_news: bool) -> None:
         for kind in ("", *drawn.kinds):
             self._tried[kind] += 1
             self._news[kind] += is_news
         for subject in drawn.subjects:
-            self._entries[subject.name].news += is_news
-            self._entries[subject.name].seconds += seconds * self._weighs_time
+            entry = self._entries[subject.name]
+            entry.news += is_news
+            entry.seconds += seen.seconds * self._weighs_time
+            entry.by_ranks[_ranks(drawn.spec)][label_of(seen)] += 1
 
     def _choose(self, count: int) -> list[_Entry]:
         entries = list(self._entries.values())
@@ -139,9 +159,7 @@ class CatalogRounds:
         is_first = bool(self._unreached)
         for entry in [self._read(self._unreached.pop())] if is_first else self._choose(1):
             if entry.seeds:
-                seed = entry.seeds[0]
-                entry.seeds.rotate(-1)
-                return self._drawn(seed, [entry], kinds=[] if is_first else self._kinds())
+                return self._drawn(entry.next_seed(), [entry], kinds=[] if is_first else self._kinds())
         return None
 
     def _next_chain(self) -> Drawn | None:
@@ -154,8 +172,8 @@ class CatalogRounds:
         shape = [max(size, 1) for size in next(self._shapes)]
         while math.prod(shape) > _CHAIN_ELEMENTS:
             shape[next(n for n, size in enumerate(shape) if size > 3)] = 3
-        links = [link for _, link in candidates]
-        built = links and self._catalog.chain(links, self._chain, shape, self._random.getrandbits(32))
+        tries = [own for _, own in candidates]
+        built = tries and self._catalog.chain(tries, self._chain, shape, self._random.getrandbits(32))
         if not built:
             return None
         entries = list(dict.fromkeys(candidates[place][0] for place in built[1]))

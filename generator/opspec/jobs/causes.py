@@ -2,8 +2,8 @@
 
 A message says which bug it is, in whatever op it shows. A symptom, such as wrong values or a segfault,
 does not. So its cause also holds what the code calls and the case's traits: what is unusual about it,
-such as bfloat16 or a NaN. Wrong values of `x.cumsum(0)` explain those of `x.cumsum(0) + y` in bfloat16,
-but not the other way round.
+such as bfloat16, a NaN or `mode="bilinear"`. Wrong values of `x.cumsum(0)` explain those of
+`x.cumsum(0) + y`, but not those that show only in bfloat16.
 """
 
 import ast
@@ -21,6 +21,8 @@ from opspec.core.judge import matches
 from opspec.core.messages import mask
 
 _NAMESPACES = {"nn", "functional", "linalg", "special", "ops", "aten", "device", "shape"}
+_EMPTY = "empty"
+_NO_VARIANTS = {"none", "mean", "sum", "inf", "-inf", "nan"}  # of a loss's reduction, and of float()
 _EXTREME = 1e4
 _STABLEHLO_OP = re.compile(r'\b(?:stablehlo|chlo)\.(\w+)"?(?: (@\w+))?')
 _PLUMBING = {"constant", "reshape", "broadcast_in_dim", "convert", "return"}
@@ -55,16 +57,17 @@ class Cause(NamedTuple):
         return cls(how) if failure.has_message else cls(how, words_of(case), traits_of(case))
 
     def explains(self, other: "Cause") -> bool:
-        return self.failure == other.failure and self.words <= other.words and self.traits <= other.traits
+        # Any other trait can be taken away to see whether it matters. Emptiness cannot.
+        has_traits = self.traits in (other.traits, other.traits - {_EMPTY})
+        return self.failure == other.failure and self.words <= other.words and has_traits
 
 
 def expects(known: Case, case: Case, failure: Failure) -> bool:
     """Whether the spec of a known failure stands for this one too."""
     if _compiler(known) != _compiler(case) or not matches(known.expect, failure):
         return False
-    return known.expect.has_text or (
-        words_of(known) <= words_of(case) and traits_of(known) <= traits_of(case)
-    )
+    own, other = (Cause((), words_of(each), traits_of(each)) for each in (known, case))
+    return known.expect.has_text or own.explains(other)
 
 
 def lowered_ops(stablehlo: str) -> list[str]:
@@ -77,15 +80,18 @@ def _compiler(case: Case) -> tuple[object, ...]:
 
 
 def words_of(case: Case) -> frozenset[str]:
-    """What its code calls, and the words that choose a variant: {interpolate, nearest}."""
-    trees = [code.parse(text) for text in (case.constructor, case.call) if text]
-    words = {word for tree in trees for node in ast.walk(tree) for word in _words(node)}
+    """What its code calls: {cumsum, Add}."""
+    words = {word for node in _nodes(case) for word in _words(node)}
     return frozenset(words - _NAMESPACES or [mask(case.mlir or "")])
+
+
+def _nodes(case: Case) -> Iterator[ast.AST]:
+    return (node for text in (case.constructor, case.call) if text for node in ast.walk(code.parse(text)))
 
 
 def _words(node: ast.AST) -> Iterator[str]:
     match node:
-        case ast.Attribute(attr=word) | ast.Constant(value=str(word)):
+        case ast.Attribute(attr=word):
             yield word
         case ast.BinOp(op=sign) | ast.Compare(ops=[sign, *_]) | ast.UnaryOp(sign, ast.Name()):
             yield type(sign).__name__
@@ -94,7 +100,9 @@ def _words(node: ast.AST) -> Iterator[str]:
 
 
 def traits_of(case: Case) -> frozenset[str]:
-    traits = {"gradients"} if case.grad else set()
+    constants = (node.value for node in _nodes(case) if isinstance(node, ast.Constant))
+    traits = {value for value in constants if isinstance(value, str)} - _NO_VARIANTS
+    traits.update(["gradients"] * case.grad)
     for item in case.tensors:
         traits.update(_traits(item))
     return frozenset(traits)
@@ -105,14 +113,14 @@ def _traits(item: Input) -> Iterator[str]:
         kind = item.dtype.rstrip("0123456789")
         yield "16-bit floats" if item.dtype.endswith("float16") else kind.replace("uint", "int")
     if not item.size:
-        yield "empty"
+        yield _EMPTY
     if item.layout != "contiguous":
         yield "layout"
-    if is_float(item.dtype) and item.fill in ("literal", "constant") and _is_special(item.values):
+    if is_float(item.dtype) and item.fill in ("literal", "constant") and is_special(item.values):
         yield "special values"
 
 
-def _is_special(value: Any) -> bool:
+def is_special(value: Any) -> bool:
     if isinstance(value, list):
-        return any(map(_is_special, value))
+        return any(map(is_special, value))
     return not abs(value) < _EXTREME or (value == 0 and math.copysign(1, value) < 0)

@@ -18,6 +18,7 @@ from opspec.core.case import Input, bind
 from opspec.core.dtypes import is_float, is_inexact
 from opspec.core.errors import OpspecError, suggest
 from opspec.core.spec import REMOVE, Key, Spec
+from opspec.jobs.causes import is_special
 from opspec.reduce.numbers.strategy import model_sizes
 
 T = TypeVar("T")
@@ -207,4 +208,24 @@ KINDS: dict[str, st.SearchStrategy[Change]] = {
     "values": _changes(put_special_values, kind=_one_of(*_SPECIAL, "ties"), pick=_PICKS, seed=_PICKS),
     "grad": st.just(add_gradients),
     "options": _changes(change_option, pick=_PICKS, choice=_PICKS),
+}
+
+
+def _without_layouts(spec: Spec) -> Spec:
+    return spec.edit({("inputs", name, "layout"): REMOVE for name in spec.data.get("inputs", ())})
+
+
+def _with_ordinary_values(spec: Spec) -> Spec:
+    special = [
+        i.name for i in bind(spec).inputs if i.fill in ("literal", "constant") and is_special(i.values)
+    ]
+    return spec.edit({("inputs", name, "values"): REMOVE for name in special})
+
+
+# For the kinds that give a case a trait: the change that takes it away.
+UNDOINGS: dict[str, Change] = {
+    "grad": lambda spec: spec.edit({("grad",): REMOVE}),
+    "values": _with_ordinary_values,
+    "layout": _without_layouts,
+    "dtype": partial(change_dtype, dtype="float32"),
 }

@@ -1,31 +1,25 @@
 """`fuzz`: runs the cases of a campaign, and beside them reduces each distinct failure."""
 
 import contextlib
-import re
 import sys
 import time
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
 
-from opspec.backends import ir
-from opspec.core.case import bind
 from opspec.core.errors import OpspecError
-from opspec.core.failure import Kind
-from opspec.core.observation import Observation, Obstacle
+from opspec.core.observation import Observation
 from opspec.core.progress import Budget, Progress, silent
 from opspec.core.spec import Spec
-from opspec.core.verdict import Verdict
 from opspec.experiment.experiment import Experiment
-from opspec.jobs.campaign import FELL_BACK, CampaignFinding, CampaignShelf, Drawn
-from opspec.jobs.campaign import Campaign as Campaign
+from opspec.jobs.campaign import FELL_BACK, Campaign, CampaignFinding, CampaignShelf, Drawn
 from opspec.jobs.catalog_rounds import CatalogRounds
 from opspec.jobs.changes import KINDS, what_varies
 from opspec.jobs.minimize import Plan
 from opspec.jobs.run import Result
 from opspec.jobs.spec_rounds import SpecRounds
 from opspec.jobs.triage import Group, Triage
+from opspec.jobs.try_case import label_of, try_case
 from opspec.sources.catalog.ops import Catalog
 from opspec.storage.store import STORE, Store
 from opspec.trial.lab import Lab
@@ -33,9 +27,6 @@ from opspec.trial.lab import Lab
 _MAPPED = 1500  # trials of each spec that the report's map shows
 _GRACE = 60  # seconds that reducing may take past the budget
 _SHARE_OF_ONE = 0.1  # of the budget, that one reduction may take if that is more than the grace
-_BYPASSED = re.compile(r"on the CPU instead|to eager mode|found no graph")
-_LAPACK = re.compile(r"\blapack_\w+")  # jax calls it on the CPU, and no other compiler is meant to
-_OPEN_VALUES = Obstacle(Verdict.INCONCLUSIVE, "the catalogue says that its values may differ between devices")
 
 Report = Callable[[CampaignFinding | Result], object]
 Trials = list[tuple[Drawn, Observation]]
@@ -118,7 +109,7 @@ class Fuzzer:
                 running += [pool.submit(self._try, unit)] if unit else []
                 if len(running) >= lag or not unit:
                     for drawn, seen in running.popleft().result():
-                        rounds.learn(drawn, self._note(drawn, seen), seen.seconds)
+                        rounds.learn(drawn, seen, self._note(drawn, seen))
                 # Reductions wait until every op has had a case, but for no more than half of the time.
                 if rounds.has_reached_all or self._elapsed > (self._budget.seconds or sys.maxsize) / 2:
                     self._start_reductions(pool)
@@ -150,14 +141,12 @@ class Fuzzer:
         return Plan(budget=Budget(seconds=max(seconds, 0)), workers=1)
 
     def _try(self, unit: list[Drawn]) -> Trials:
-        return [(drawn, _observe(drawn)) for drawn in unit if not self._is_spent(0)]
+        return [try_case(drawn) for drawn in unit if not self._is_spent(0)]
 
     def _note(self, drawn: Drawn, seen: Observation) -> bool:
         """Whether it failed as no earlier case has."""
         failure, reason = seen.finding, seen.obstacle.reason if seen.obstacle else ""
-        label = "failed" if failure else str(seen.obstacle.verdict) if seen.obstacle else "passed"
-        if _BYPASSED.search(reason) or _LAPACK.search(reason):
-            label = FELL_BACK
+        label = label_of(seen)
         self.campaign.counts[label] += 1
         for subject in drawn.subjects:
             # A chain that does not pass says little of any one op. Its finding will name those at fault.
@@ -176,22 +165,3 @@ class Fuzzer:
         counts, waiting = self.campaign.counts, len(self._held) + len(self._reducing)
         found = f"{len(self.campaign.findings)} findings, {waiting} to reduce"
         self._progress(f"{counts.total()} cases, {counts['failed']} failed, {found}")
-
-
-def _observe(drawn: Drawn) -> Observation:
-    seen = drawn.experiment.observe(drawn.spec)
-    if not (failure := seen.finding):
-        return seen
-    if drawn.leaves_values_open and failure.kind is Kind.VALUES:
-        return replace(seen, obstacle=_OPEN_VALUES)
-    if not drawn.subjects[0].spec and "custom_call" in failure.text and (call := _lapack_call(drawn)):
-        return replace(seen, obstacle=Obstacle(Verdict.INCONCLUSIVE, f"jax leaves it to {call}"))
-    return drawn.experiment.with_validity(drawn.spec, seen)
-
-
-def _lapack_call(drawn: Drawn) -> str | None:
-    try:
-        found = _LAPACK.search(ir.make(drawn.experiment.lab, bind(drawn.spec)).text)
-    except OpspecError:
-        return None
-    return found[0] if found else None

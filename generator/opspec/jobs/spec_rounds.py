@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 
 from opspec.core.errors import SpecError, Unavailable
+from opspec.core.observation import Observation
 from opspec.core.progress import Progress
 from opspec.core.spec import Spec
 from opspec.core.verdict import Verdict
@@ -65,7 +66,7 @@ class SpecRounds:
                 return unit
         return []
 
-    def learn(self, drawn: Drawn, is_news: bool, seconds: float) -> None:
+    def learn(self, drawn: Drawn, seen: Observation, is_news: bool) -> None:
         pass
 
 
