@@ -174,3 +174,9 @@ def test_one_element_is_not_judged_by_pcc(trial, as_on, tolerance):
 def test_tenstorrents_check_passes_the_noise_that_pcc_passes(trial, as_on):
     as_on("tt")
     assert trial("x + 0.1 * x.flip(1)", {"x": [256, 256]}, reference="x", dtype="bfloat16").clean
+
+
+def test_one_step_between_the_smallest_float16_numbers_is_rounding(trial):
+    x = {"shape": [5], "values": {"literal": [-7.4, 8.0, 3.0, -0.1, -6.0]}}
+    seen = trial("F.softmin(x, dim=0)", {"x": x}, target="xla", dtype="float16", compile={"mode": "lazy"})
+    assert seen.clean

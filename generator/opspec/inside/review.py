@@ -95,7 +95,7 @@ class _Review:
         def note(name: str, got: Array, want: Array, eps: float) -> None:
             rtol = max(self._rtol, eps) if self._limit == "rounding" else 0
             if not np.array_equal(got, want) and differs(got, want, rtol).any():
-                suspects.append(Suspect(name, got, want, rtol, self._typical(want)))
+                suspects.append(Suspect(name, got, want, rtol, self._typical(want), eps))
             elif self._limit == "given":
                 check(name, got, want, eps)  # the sign of a zero may still differ
 

@@ -15,11 +15,14 @@ _GROSS = 0.25  # a difference above this share of the values is more than a read
 # there, it must also stay within this share of its own value, or within this many times its own noise.
 _SHARE_NEAR_ZERO, _NOISE_NEAR_ZERO = 0.1, 64
 _FLUSHED = 2.0**-126  # below the smallest normal float32, any value may become zero
+# The smallest float16 numbers are 2**-24 apart, which can be half of their value. This allows two roundings.
+_FLOAT16_EPS, _FLOAT16_GRAIN = 2.0**-10, 2.0**-23
 
 
 class Suspect:
-    def __init__(self, name: str, got: Array, want: Array, rtol: float, typical: float) -> None:
+    def __init__(self, name: str, got: Array, want: Array, rtol: float, typical: float, eps: float) -> None:
         """`rtol` is the share of a value, or of the typical one, by which it may differ in any case."""
+        self._grain = _FLOAT16_GRAIN if eps == _FLOAT16_EPS else _FLUSHED
         self.name, self._rtol, self._typical = name, rtol, typical
         self.freedom: Freedom | None = None
         self._as_given = got, want
@@ -71,7 +74,7 @@ class Suspect:
         slack = _MARGIN * self._reach
         if not self.is_exact and self._rtol:
             own = _SHARE_NEAR_ZERO * size + _NOISE_NEAR_ZERO * self._reach
-            tolerance = self._rtol * size + np.minimum(self._rtol * self._typical, own) + _FLUSHED
+            tolerance = self._rtol * size + np.minimum(self._rtol * self._typical, own) + self._grain
             slack = np.maximum(slack, tolerance)
         within = (self._low - slack <= got) & (got <= self._high + slack)
         explained = (within | np.isinf(self._reach) | _same(got, self._parts(self.want))).all(axis=-1)

@@ -81,7 +81,10 @@ class Fuzzer:
                 vary = KINDS.keys() - {"options"} if self._vary is None else self._vary
                 is_timed = self._budget.seconds is not None
                 rounds = CatalogRounds(experiment, catalog, ops, self.campaign, vary, chain, is_timed)
-                self._run(rounds, report)
+                try:
+                    self._run(rounds, report)
+                finally:
+                    catalog.read_ahead(())
         return self.campaign
 
     @contextlib.contextmanager

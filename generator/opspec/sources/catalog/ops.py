@@ -1,6 +1,7 @@
 """A framework's catalogue. A seed is one of its samples, as a spec."""
 
 import fnmatch
+import itertools
 import threading
 from collections.abc import Sequence
 from pathlib import Path
@@ -48,6 +49,7 @@ class Catalog:
         host = Host(lab.python, (("JAX_PLATFORMS", "cpu"),), f"{framework} catalogue")
         self._remote = Remote(lab.machine, host, (framework,))
         self._read_already: dict[str, list[str]] = {}
+        self._ahead: Sequence[Op] = ()
         self._reading = threading.Lock()  # a second worker would import the catalogue again
 
     def ops(self, patterns: Sequence[str] = ()) -> list[Op]:
@@ -66,8 +68,10 @@ class Catalog:
         return [op for op in ops if not wanted or any(_matches(op, pattern) for pattern in wanted)]
 
     def read_ahead(self, ops: Sequence[Op]) -> None:
-        """Returns at once, and reads their samples in this order."""
-        in_background(lambda: [self._listings(op.name) for op in ops])
+        """Returns at once, and reads their samples in this order. A later call takes its place."""
+        self._ahead = ops
+        still_wanted = itertools.takewhile(lambda _: self._ahead is ops, ops)
+        in_background(lambda: [self._listings(op.name) for op in still_wanted])
 
     def seeds(self, op: Op) -> list[Spec]:
         """Empty if a spec cannot say any of its samples, as for sparse tensors."""
