@@ -78,7 +78,7 @@ def test_a_campaign_grows_a_sample_until_it_fails_and_then_knows_it(tmp_path):
     assert len({each["failure"]["signature"] for each in found}) == len(found)
     grown = next(each for each in found if each["elements"] > 16 and each["ops"][0].startswith("cumm"))
     assert subprocess.run([sys.executable, Path(grown["out"], "repro.py")], capture_output=True).returncode
-    assert "Fell back: 1" in (tmp_path / "first" / "report.html").read_text()
+    assert "_linalg_det on the CPU" in (tmp_path / "first" / "report.html").read_text()
     assert cli_json(*words, "--out", tmp_path / "second", "--known", tmp_path / "first") == (0, [])
 
 

@@ -41,11 +41,11 @@ def try_case(drawn: Drawn) -> tuple[Drawn, Observation]:
 def _plainest(drawn: Drawn, seen: Observation) -> tuple[Drawn, Observation]:
     """A symptom's cause is told by the case's traits, so those that it does not need must go."""
     assert seen.finding
-    identity = seen.finding.identity
+    symptom = seen.finding.kind, seen.finding.signal  # "NaN" and "wrong values" may well be one bug
     for kind, undo in UNDOINGS.items():
         if kind in drawn.kinds and traits_of(bind(spec := undo(drawn.spec))) != traits_of(bind(drawn.spec)):
             plainer = drawn.experiment.observe(spec)
-            if plainer.finding and plainer.finding.identity == identity:
+            if plainer.finding and (plainer.finding.kind, plainer.finding.signal) == symptom:
                 drawn, seen = replace(drawn, spec=spec, kinds=[k for k in drawn.kinds if k != kind]), plainer
     return drawn, seen
 
