@@ -9,6 +9,8 @@ import pytest
 from helpers import calls, cli, cli_json, compiler
 from opspec.core.errors import OpspecError
 from opspec.experiment.experiment import Experiment
+from opspec.jobs.campaign import Drawn, Subject
+from opspec.jobs.try_case import label_of, try_case
 from opspec.sources.catalog.ops import Catalog
 from opspec.sources.specs import files, overrides
 from opspec.trial.lab import Lab
@@ -68,6 +70,20 @@ def test_chains_are_valid_and_hold_views_and_writes(lab, torch_ops):
     assert max(len(ast.parse(chain.op_text).body) - 1 for chain in chains) == 6
     text = "".join(chain.op_text for chain in chains)
     assert "_(" in text and "[..., " in text
+
+
+@pytest.mark.parametrize(
+    ("op", "values", "label"),
+    [
+        ("torch.std_mean(x)[1]", "[inf, inf]", "inconclusive"),
+        ("F.normalize(x)", "[[nan, -1, inf]]", "failed"),
+    ],
+)
+def test_nan_for_an_infinity_is_no_finding_but_a_lost_nan_is(lab, op, values, label):
+    inputs = f"{{x: {{values: {{literal: {values}}}}}}}"
+    (spec,) = files.parse(f"framework: torch\nop: {op}\ninputs: {inputs}\ncompile: {{mode: lazy}}")
+    _, seen = try_case(Drawn(Experiment(lab, spec), spec, [Subject("op")]))
+    assert seen.failure and label_of(seen) == label
 
 
 def test_a_campaign_grows_a_sample_until_it_fails_and_then_knows_it(tmp_path):

@@ -101,7 +101,8 @@ class Suspect:
         if self.freedom and self.is_exact:
             return f"Mismatched elements in {count} indices are repeated or point at other values"
         if (np.isnan(got) != np.isnan(want)).any():
-            return f"NaN in other places of {self.name}"
+            is_all_infinite = not (np.isfinite(got) | np.isfinite(want)).any()
+            return f"NaN in other places of {self.name}" + ", where the other is infinite" * is_all_infinite
         return f"Mismatched elements in {count}, such as {got[:3]} for {want[:3]}"
 
     def _settled(self, array: Array) -> Array:

@@ -38,7 +38,9 @@ _DTYPES = {
 _DTYPES |= {"complex64": 1, "float32": 1}
 _QUICK = 0.3  # seconds; an op whose cases take this long gets half as many
 _PRIOR = 200  # cases of a kind that count as much as its first share
-_FALLBACKS = 3  # an op is given up after so many, unless a case of it has reached the compiler
+_FALLBACKS = 2  # an op is given up at some ranks after so many, unless a case there has reached the compiler
+_WITH_ARGUMENTS = 4  # times as many cases as an op that has one way to be called, such as sin
+_WITH_NEWS = 1.5  # times as many, for an op that has shown a new failure
 _ATTEMPTS = 200  # to draw a case that is new; after that there are taken to be none left
 _LINKS_PER_OP = 4  # tried for each op of a chain, since many do not take the value in hand
 _CHAIN_ELEMENTS = 1 << 14  # of a chain's first input
@@ -52,24 +54,29 @@ class _Entry:
     variety: int = 1  # how many different calls its seeds make
     news: int = 0  # failures that no earlier one explained
     seconds: float = 0  # that its cases took, if that counts
+    turns: int = 0
     is_read: bool = False
+    ranks: set[tuple[int, ...]] = field(default_factory=set)  # of the inputs of each seed
     by_ranks: dict[tuple[int, ...], Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
 
     @property
     def weight(self) -> float:
-        counts = self.subject.counts
-        if (self.is_read and not self.seeds) or _only_falls_back(counts):
+        """Its share of the cases."""
+        if self.is_read and all(_only_falls_back(self.by_ranks[ranks]) for ranks in self.ranks):
             return 0
-        # A failure that is known already tells nothing, and costs a new worker.
-        useful = (1 + counts["passed"] + self.news) / (1 + counts.total())
+        counts = self.subject.counts
+        # A known failure tells nothing, and costs a new worker. Ranks that fall back are skipped anyway.
+        tried = counts.total() - counts[FELL_BACK] * bool(counts["passed"])
+        useful = (1 + counts["passed"] + self.news) / (1 + tried)
         cost = 1 + self.seconds / max(counts.total(), 1) / _QUICK
-        return useful * math.log2(1 + self.variety) * (1 + min(self.news, 2)) / cost
+        return useful * (_WITH_ARGUMENTS if self.variety > 1 else 1) * (_WITH_NEWS if self.news else 1) / cost
 
-    def next_seed(self) -> Spec:
+    def next_seed(self, to_resize: bool) -> Spec:
         """An op may fall back at some ranks only: torch_xla resizes images, but not volumes."""
         for _ in range(len(self.seeds)):
             self.seeds.rotate(-1)
-            if not _only_falls_back(self.by_ranks[_ranks(self.seeds[-1])]):
+            ranks = _ranks(self.seeds[-1])
+            if not _only_falls_back(self.by_ranks[ranks]) and (any(ranks) or not to_resize):
                 break
         return self.seeds[-1]
 
@@ -140,11 +147,14 @@ class CatalogRounds:
             entry.by_ranks[_ranks(drawn.spec)][label_of(seen)] += 1
 
     def _choose(self, count: int) -> list[_Entry]:
-        entries = list(self._entries.values())
-        weights = [entry.weight for entry in entries]
-        return (
-            [self._read(e) for e in self._random.choices(entries, weights, k=count)] if any(weights) else []
-        )
+        """Those that are furthest behind their share. Drawing lots would leave some ops out for long."""
+        weights = {entry: weight for entry in self._entries.values() if (weight := entry.weight)}
+        chosen = []
+        for _ in range(count if weights else 0):
+            entry = min(weights, key=lambda each: (each.turns + self._random.random()) / weights[each])
+            entry.turns += 1
+            chosen.append(self._read(entry))
+        return chosen
 
     def _read(self, entry: _Entry) -> _Entry:
         if not entry.is_read:
@@ -152,6 +162,7 @@ class CatalogRounds:
             # The first is the catalogue's plainest; it is the best test of whether the op works at all.
             entry.seeds += [*seeds[:1], *self._random.sample(seeds[1:], len(seeds[1:]))]
             entry.variety, entry.is_read = len({seed.op_text for seed in seeds}), True
+            entry.ranks = set(map(_ranks, seeds))
             entry.subject.note = "" if seeds else "a spec cannot say any of its samples"
         return entry
 
@@ -159,7 +170,8 @@ class CatalogRounds:
         is_first = bool(self._unreached)
         for entry in [self._read(self._unreached.pop())] if is_first else self._choose(1):
             if entry.seeds:
-                return self._drawn(entry.next_seed(), [entry], kinds=[] if is_first else self._kinds())
+                kinds = [] if is_first else self._kinds()
+                return self._drawn(entry.next_seed(to_resize="size" in kinds), [entry], kinds)
         return None
 
     def _next_chain(self) -> Drawn | None:

@@ -75,23 +75,26 @@ def _reshaped(spec: Spec, shapes: list[tuple[Input, list[int]]]) -> Spec:
         if len(shape) != len(item.shape):
             changes["inputs", item.name, "layout"] = REMOVE
         if item.fill == "literal":
-            flat = _flat(item.values) or [0]
+            flat = flattened(item.values) or [0]
             changes["inputs", item.name, "values"] = {"integers": {"low": min(flat), "high": max(flat) + 1}}
     return spec.edit(changes)
 
 
-def _flat(data: Any) -> list[Any]:
-    return [value for row in data for value in _flat(row)] if isinstance(data, list) else [data]
+def flattened(data: Any) -> list[Any]:
+    return [value for row in data for value in flattened(row)] if isinstance(data, list) else [data]
 
 
 def resize(spec: Spec, size: int, pick: int, how: str) -> Spec:
     """Gives `size` to one axis of every input that has it alike, or to every axis of an equal size."""
     free = _free(spec)
-    # Counted from the end, as broadcasting does. The last axis is the likeliest to be the op's own.
+    # Counted from the end, as broadcasting does. Half go to the op's own axis: the named one, or the last.
     axes = [(axis, item.shape[axis]) for item in free for axis in range(-len(item.shape), 0)]
     if not axes:
         return spec
-    axis, old = _pick([*axes, *(each for each in axes if each[0] == -1)], pick)
+    shape = max((item.shape for item in free), key=len)
+    named = [int(n) for n in re.findall(r"\b(?:dim|axis)=\(?(-?\d+)", spec.op_text)] or [-1]
+    own = [(n % len(shape) - len(shape), shape[n]) for n in named if -len(shape) <= n < len(shape)]
+    axis, old = _pick([*axes, *own[:1] * len(axes)], pick)
 
     def grown(item: Input, others: float) -> list[int]:
         places = enumerate(item.shape, -len(item.shape))
