@@ -18,7 +18,10 @@ TASKS = {
             ["opspec", "generate", "specs/tt_unet_conv.yaml", "--out", "opspec-out"],
         ],
     ),
-    "test": ("dev", [["opspec", "setup", "tt", "iree", "torq"], ["pytest", "-n", "2", *sys.argv[2:]]]),
+    "test": (
+        "dev",
+        [["opspec", "setup", "tt", "iree", "torq"], ["pytest", "-n", "3", "--dist=worksteal", *sys.argv[2:]]],
+    ),
     "unit": ("unit", [["pytest", "tests/core", "tests/reduce", *sys.argv[2:]]]),
     "lint": ("dev", [["ruff", "check", "."], ["ruff", "format", "--check", "."], ["mypy"], ["lint-imports"]]),
 }

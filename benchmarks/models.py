@@ -11,7 +11,7 @@ import time
 import opspec
 from opspec.jobs.sweep import Sweeper
 from opspec.report.sweep_folder import SweepFolder
-from opspec.trial.lab import Lab
+from opspec.trial.lab import Lab, Settings, default_jobs
 from timing import OPSPEC, command, main, plain_run
 
 IDS = "{shape: [1, 32], dtype: int64, values: {integers: {high: 1000}}}"
@@ -43,7 +43,7 @@ def swept(folder, name, model, target):
     op = f"op: {{constructor: '{constructor}', call: '{call}'}}"
     path.write_text(f"framework: torch\n{op}\ninputs: {{{inputs}}}\n{TARGETS[target]}\n")
     started, out = time.perf_counter(), SweepFolder(path.with_suffix(""), name, force=False)
-    with Lab() as lab:
+    with Lab(Settings(jobs=default_jobs())) as lab:
         rows = Sweeper(lab, out, tries_whole=False).of_paths([path]).rows
     return rows, time.perf_counter() - started
 

@@ -40,7 +40,7 @@ from opspec.sources.logs.spec import Draft
 from opspec.sources.specs import files, overrides
 from opspec.sources.specs.load import Loaded, load_all, load_file, only_spec, overridden, warnings_of
 from opspec.sources.specs.overrides import Assignments
-from opspec.trial.lab import Lab, Settings
+from opspec.trial.lab import Lab, Settings, default_jobs
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -49,7 +49,8 @@ if TYPE_CHECKING:
 
 StrPath = str | os.PathLike[str]
 Words = list[StrPath] | tuple[StrPath, ...]  # a command, as ["python", "model.py"]
-_labs: dict[str | None, tuple[object, Lab]] = {}  # for each interpreter: where its lab started, and the lab
+# For each interpreter and count of workers: where its lab started, and the lab.
+_labs: dict[tuple[str | None, int], tuple[object, Lab]] = {}
 _lock = threading.Lock()
 
 
@@ -131,6 +132,7 @@ def sweep(
     *sources: Spec | StrPath | Words,
     out: StrPath,
     ops_only: bool = False,
+    jobs: int | None = None,
     force: bool = False,
     set: Assignments = (),
     python: StrPath | None = None,
@@ -140,16 +142,17 @@ def sweep(
     def sweeper(lab: Lab, label: str) -> Sweeper:
         return Sweeper(lab, SweepFolder(Path(out), label, force), not ops_only)
 
+    jobs = jobs or default_jobs()
     specs = [_spec(source, set) for source in sources if isinstance(source, Spec)]
     paths = [Path(source) for source in sources if isinstance(source, str | os.PathLike)]
     match sources:
         case [[*words]]:
-            run = _users_run(words, set, python)
+            run = _users_run(words, set, python, jobs)
             return run.sweep(lambda lab: sweeper(lab, run.label))
     if not sources or len(specs) + len(paths) < len(sources):
         raise OpspecError("give specs and paths, or one command as a list of words")
     label = label_of([*paths, *(spec.path for spec in specs)])
-    return sweeper(_lab(python), label).of_paths(paths, overrides.parse(set), specs)
+    return sweeper(_lab(python, jobs), label).of_paths(paths, overrides.parse(set), specs)
 
 
 def explain(
@@ -174,6 +177,7 @@ def fuzz(
     budget: str | int = "10m",
     seed: int = 0,
     vary: Collection[str] = (),
+    jobs: int = 1,
     force: bool = False,
     set: Assignments = (),
     python: StrPath | None = None,
@@ -187,7 +191,7 @@ def fuzz(
     given = [specs] if isinstance(specs, Spec | str | os.PathLike) else list(specs)
     if bool(given) == bool(catalog) or (given and (ops or chain != 1)):
         raise OpspecError("give either specs, or a catalog with its ops and chain")
-    lab, corpus = _lab(python), read_known([Path(known)] if known else [])
+    lab, corpus = _lab(python, jobs), read_known([Path(known)] if known else [])
     fuzzer = Fuzzer(lab, CampaignFolder(Path(out), force), Budget.parse(budget), seed, vary, known=corpus)
     if catalog:
         patterns = [ops] if isinstance(ops, str) else ops
@@ -258,28 +262,28 @@ def _reduce(
     return reduce_spec(_lab(python), _spec(source, set), ResultFolder(out, force, job), plan)
 
 
-def _users_run(words: Words, set: Assignments, python: StrPath | None) -> UsersRun:
+def _users_run(words: Words, set: Assignments, python: StrPath | None, jobs: int = 1) -> UsersRun:
     changes, chosen = overrides.parse(set), python or os.environ.get("OPSPEC_PYTHON")
     command = Command([os.fspath(word) for word in words], echo=False).patient_as(changes)
-    return UsersRun(command, changes, lambda own: _lab(chosen or own))
+    return UsersRun(command, changes, lambda own: _lab(chosen or own, jobs))
 
 
 def _spec(spec: Spec | StrPath, set: Assignments = ()) -> Spec:
     return overridden(spec, overrides.parse(set)) if isinstance(spec, Spec) else load(spec, set=set)
 
 
-def _lab(python: StrPath | None) -> Lab:
+def _lab(python: StrPath | None, jobs: int = 1) -> Lab:
     """Workers keep the folder and the environment that they started in, so a change needs new ones."""
     python = os.fspath(python) if python else os.environ.get("OPSPEC_PYTHON")
     place = os.getcwd(), {name: value for name, value in os.environ.items() if name != "PYTEST_CURRENT_TEST"}
     with _lock:
-        if python not in _labs or _labs[python][0] != place:
+        if (key := (python, jobs)) not in _labs or _labs[key][0] != place:
             size = os.environ.get("OPSPEC_MEMORY")
             lab = Lab(
-                Settings(python, parse_size(size) if size else None, reset=os.environ.get("OPSPEC_RESET"))
+                Settings(python, parse_size(size) if size else None, jobs, os.environ.get("OPSPEC_RESET"))
             )
             # The lab that this one replaces may still serve another thread or a strategy, so its workers
             # end when the last of those lets go of it, or else at exit.
             weakref.finalize(lab, lab.machine.close)
-            _labs[python] = place, lab
-        return _labs[python][1]
+            _labs[key] = place, lab
+        return _labs[key][1]

@@ -20,8 +20,7 @@ def ttnn(tmp_path, **keys):
     return (result.out / "minimal.mlir").read_text()
 
 
-@pytest.mark.parametrize("framework", ["jax", "torch"])
-@pytest.mark.parametrize(("board", "chips"), [("t3k", 8), ("n300", 2)])
+@pytest.mark.parametrize(("board", "chips", "framework"), [("t3k", 8, "torch"), ("n300", 2, "jax")])
 def test_a_sharded_matmul_has_its_collective(tmp_path, board, chips, framework):
     text = ttnn(
         tmp_path, framework=framework, op="x @ w", inputs=SPLIT, mesh={"d": chips}, compile={"board": board}

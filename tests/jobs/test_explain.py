@@ -21,7 +21,7 @@ def test_a_misspelt_pass_is_refused(tmp_path):
         ("jax_sharded_pad", "spmd-partitioning"),
         ("iree_rfft", "ConvertStableHloToLinalgExt"),
         ("torq_matmul_long_k", "SizeSliceCodeSections"),
-        ("tt_conv_transpose3d", "the conversion from StableHLO to TTIR"),
+        ("tt_conv_transpose3d", "convert-stablehlo-to-ttir"),
     ],
 )
 def test_the_failing_pass_is_named(tmp_path, name, failing):

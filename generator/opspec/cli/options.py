@@ -1,7 +1,6 @@
 """Options that several commands share."""
 
 import functools
-import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -93,4 +92,6 @@ def lab(command: Command) -> Command:
 
 def workers(given: int | None, work: int) -> int:
     """Each imports the framework anew, so there are no more than there is work for."""
-    return given or max(1, min(os.cpu_count() or 1, 8, work))
+    from opspec.trial.lab import default_jobs
+
+    return given or max(1, min(default_jobs(), work))

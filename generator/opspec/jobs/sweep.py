@@ -32,6 +32,7 @@ from opspec.trial.lab import Lab
 
 _VALUES = ".opspec-values"  # in the sweep's own folder, where the workers of a cluster find it too
 _SCOPE = "sweep"
+_FEW_OPS = 100  # one worker is through with these before another has opened a slow plugin
 
 
 class SweepShelf(Protocol):
@@ -112,7 +113,10 @@ class Sweeper:
         return wholes
 
     def _try_all(self, rows: list[Row]) -> None:
-        for n, (row, seen) in enumerate(zip(rows, self._lab.map(self._try, rows), strict=True), 1):
+        is_quick = len(rows) < _FEW_OPS and not self._lab.settings.cluster
+        in_turn = is_quick and not any(row.experiment.runs_side_by_side for row in rows)
+        tried = map(self._try, rows) if in_turn else self._lab.map(self._try, rows)
+        for n, (row, seen) in enumerate(zip(rows, tried, strict=True), 1):
             row.seen = seen
             self._progress(f"{n} of {len(rows)} tried, {self._sweep.counts[Outcome.FAILS]} failing")
         missing = [row for row in self._sweep.rows if row.result.verdict is Verdict.UNAVAILABLE]

@@ -36,6 +36,11 @@ class Settings:
     cluster: str | None = None  # the address of a Dask scheduler
 
 
+def default_jobs() -> int:
+    """For a job with work for any number of workers. Each costs a start-up of the framework."""
+    return min(os.cpu_count() or 1, 8)
+
+
 class Lab:
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings = settings or Settings()
