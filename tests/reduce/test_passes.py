@@ -178,3 +178,11 @@ def test_more_workers_give_the_same_result_and_are_used(monkeypatch):
         engine.reduce(begun, engine.MINIMIZE)
         results.append(([spec.data for spec, _ in begun.adopted], begun.trials))
     assert results[0][0] == results[1][0] and results[0][1] < results[1][1]
+
+
+def test_a_threshold_just_below_a_round_size_is_found():
+    spec = spec_of("x.abs()", "{x: [2, 65536]}")
+    begun = reduced(
+        spec, lambda case: case.inputs[0].size > 65536 and case.inputs[0].shape[-1] >= 64000 and ERROR
+    )
+    assert outline(begun) == ("x.abs()", [2, 64000])
