@@ -1,4 +1,4 @@
-"""Runs the campaigns that docs/fuzz.md reports, one after another, and prints what each gave.
+"""Runs the campaigns that docs/fuzz.md lists, one after another, and prints what each gave.
 
 python benchmarks/catalogs.py [NAME...] [--budget 5m] [--out DIR]
 """

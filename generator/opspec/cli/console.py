@@ -68,7 +68,7 @@ class Console:
         self.emit(result, "\n".join([head, *(f"{'':<13}{line[:400]}" for line in result.details)]))
 
     def finding(self, finding: "Finding") -> None:
-        from opspec.report.markdown import inputs_of
+        from opspec.report.markdown import elements_of, inputs_of
 
         result, failure = finding.result, finding.result.failure
         assert failure
@@ -79,7 +79,7 @@ class Console:
             *(f"  {line}" for line in finding.spec.op_text.splitlines()),
             f"  {inputs_of(finding.spec)[:400]}",
             *([f"  {finding.origin}"] if any(finding.origin) else []),
-            f"  {finding.elements} elements; no smaller case found in {finding.trials} trials",
+            f"  {elements_of(finding)}; no smaller case found in {finding.trials} trials",
             f"  {result.seconds:.1f} s; {state}",
             *(f"  {sentence}" for sentence in (*finding.insight.sentences(), *finding.notes)),
             str(finding.out),

@@ -25,7 +25,7 @@ def report(finding: Finding) -> str:
     assert failure
     same = "the same error" if failure.has_message else "the same symptom (there is no message to compare)"
     facts = [
-        f"Inputs: {inline_code(inputs_of(finding.spec))}; {finding.elements} elements with the parameters.",
+        f"Inputs: {inline_code(inputs_of(finding.spec))}; {elements_of(finding)} with the parameters.",
         *([f"It ran {inline_code(str(case.origin))}."] if any(case.origin) else []),
         f"Reduced from {inline_code(inputs_of(original))}, with {same}.",
         f"No smaller case found in {finding.trials} trials.",
@@ -52,6 +52,10 @@ def report(finding: Finding) -> str:
         "## Versions\n\n" + "\n".join(f"- {name} {version}" for name, version in versions.items()),
     ]
     return "\n\n".join(filter(None, sections)) + "\n"
+
+
+def elements_of(finding: Finding) -> str:
+    return "1 element" if finding.elements == 1 else f"{finding.elements} elements"
 
 
 def inputs_of(spec: Spec) -> str:
