@@ -1,6 +1,7 @@
 """What the tests share: the command line, small specs, and a compiler with a bug made to order."""
 
 import json
+import signal
 import subprocess
 import sys
 import textwrap
@@ -28,6 +29,11 @@ def fail(message):
 def die(name):
     os.kill(os.getpid(), getattr(signal, name))
 """
+
+
+def heed_ctrl_c():
+    """A shell starts its background jobs with SIGINT ignored, and that is inherited."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def cli(*arguments, **options):

@@ -21,7 +21,7 @@ def test_the_wheel_works_without_a_framework_and_with_another_interpreters(tmp_p
     assert "float32[1, 4]" in run(opspec, "minimize", spec, "--python", sys.executable, "--out", "out")
     assert "Check failed" in run(opspec, "draft", "out/minimal.log")
     script = "--", sys.executable, ROOT / "tests/data/scripts/jit_overflow.py"
-    assert "jnp.sqrt(jnp.square(x))" in run(opspec, "minimize", "--out", "script", *script)
+    assert "jnp.sqrt(jnp.square(v))" in run(opspec, "minimize", "--out", "script", *script)
     assert "fails: 1" in run(opspec, "sweep", "--out", "sweep", *script, status=1)
     assert "jnp.square" in (tmp_path / "sweep/report.html").read_text()
 

@@ -12,7 +12,7 @@ import time
 import pytest
 
 import opspec
-from helpers import OPSPEC, ROOT, need
+from helpers import OPSPEC, ROOT, heed_ctrl_c, need
 from opspec.core.failure import Kind
 from opspec.jobs.capture import captured
 from opspec.sources.capture.command import Command
@@ -197,7 +197,9 @@ def test_a_hang_is_the_failure_once_the_timeout_has_passed():
 
 def test_ctrl_c_keeps_the_specs_and_stops_the_command(folder):
     words = script("import os; open('pid', 'w').write(str(os.getpid()))\n" + textwrap.dedent(HANG))
-    with subprocess.Popen([*OPSPEC, "capture", "--out", "out", "--", *words]) as process:
+    with subprocess.Popen(
+        [*OPSPEC, "capture", "--out", "out", "--", *words], preexec_fn=heed_ctrl_c
+    ) as process:
         while not (folder / "out" / "endless.yaml").exists():
             assert process.poll() is None
             time.sleep(0.1)

@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 
 import opspec
-from helpers import OPSPEC, ROOT, calls, cli, cli_json, compiler, write_spec
+from helpers import OPSPEC, ROOT, calls, cli, cli_json, compiler, heed_ctrl_c, write_spec
 from opspec.report.result_folder import ResultFolder, default_out
 
 
@@ -145,7 +145,7 @@ def test_ctrl_c_on_a_rerun_keeps_the_confirmed_result(tmp_path):
     (tmp_path / "compiler.py.slow").touch()
     with subprocess.Popen(
         [*OPSPEC, "minimize", spec, "--out", tmp_path / "bug"],
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job ignores it
+        preexec_fn=heed_ctrl_c,
     ) as process:
         while process.poll() is None and not any(shapes[0][-1:] < [3] for shapes in calls(tmp_path)):
             time.sleep(0.01)

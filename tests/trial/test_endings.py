@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 import opspec
-from helpers import OPSPEC, calls, compiler, write_spec
+from helpers import OPSPEC, calls, compiler, heed_ctrl_c, write_spec
 from opspec.core.case import bind
 from opspec.core.script import Script
 from opspec.trial.lab import Lab
@@ -45,8 +45,7 @@ def running(tmp_path):
         [*OPSPEC, "minimize", tmp_path / "spec.yaml", "--out", tmp_path / "out"],
         env=os.environ | {"TMPDIR": str(tmp_path / "tmp")},
         start_new_session=True,
-        # A shell starts its background jobs with SIGINT ignored, and that is inherited.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=heed_ctrl_c,
     )
     try:
         wait_until(lambda: (tmp_path / "compiler.py.held").exists() or process.poll() is not None)
