@@ -186,3 +186,11 @@ def test_a_threshold_just_below_a_round_size_is_found():
         spec, lambda case: case.inputs[0].size > 65536 and case.inputs[0].shape[-1] >= 64000 and ERROR
     )
     assert outline(begun) == ("x.abs()", [2, 64000])
+
+
+def test_a_threshold_is_found_under_another_failure_at_odd_sizes():
+    def bug(case):
+        rows, length = (1, 1, *case.inputs[0].shape)[-2:]
+        return rows > 1 and length >= 64000 and (OTHER_ERROR if length % 16 else ERROR)
+
+    assert outline(reduced(spec_of("x.abs()", "{x: [2, 65536]}"), bug)) == ("x.abs()", [2, 64000])

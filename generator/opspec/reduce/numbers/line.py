@@ -13,7 +13,8 @@ _MOST_TRIALS = 200  # reached only where nearly every value is invalid
 _MASKED = 0.1  # the chance that another failure hides this one
 _OFF_LINE = 0.1  # the chance that a value passed off this line for a reason in another knob
 _BELOW_OTHER = 3  # trials under the range of another failure, where this one may go on
-_ROOM_BELOW_OTHER = 1.5  # ... if that range begins at least this many times above the last pass
+_GAP_BELOW_OTHER = 1.005  # ... if that range begins at least this many times above the last pass
+_ROOM_BELOW_OTHER = 1.5  # from here on, the gap is wide
 
 # The weights of hints; see `priors.py`.
 _AT_FLOOR = 0.12  # the failure does not need this knob
@@ -97,9 +98,14 @@ class LineSearch:
         passed = max((value for value in below if below[value][Reply.PASSES]), default=self._line.floor)
         other = min((value for value in below if below[value][Reply.OTHER] and value > passed), default=0)
         interleaved = any(replies[value][Reply.OTHER] for value in replies if value > top)
-        if other < _ROOM_BELOW_OTHER * passed or interleaved:
+        if interleaved or other <= max(_GAP_BELOW_OTHER * passed, passed + 1):
             return None
-        value = math.isqrt(max(passed, 1) * other) // self._line.step * self._line.step
+        if other >= _ROOM_BELOW_OTHER * passed:
+            value = math.isqrt(max(passed, 1) * other)
+        else:  # a narrow gap, where a round value is the likeliest to fail as the round one above does
+            grain = 1 << ((passed ^ (other - 1)).bit_length() - 1)
+            value = (other - 1) // grain * grain
+        value = value // self._line.step * self._line.step
         return value if value > passed and self._is_open(value) else None
 
     def _passes_nearby(self) -> list[int]:
