@@ -2,7 +2,7 @@ import time
 from types import SimpleNamespace
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from opspec.core.case import Expect
@@ -27,6 +27,7 @@ def failure(output, status=1):
 
 
 @given(st.lists(st.integers(0, 10**9), min_size=1, max_size=5), st.integers(-999, 999))
+@example([0], 0xF0)
 def test_numbers_and_whole_shapes_are_masked(shape, n):
     message = f"%{abs(n)} of tensor<{'x'.join(map(str, shape))}xbf16> at /a/b{n}/c.cc:{abs(n)} is {shape}, not {n} or {abs(n):#x}"
     assert mask(message) == "%v of tensor<bf16> at <path> is [N], not N or N"

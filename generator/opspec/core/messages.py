@@ -46,6 +46,7 @@ _NUMBER = r"(?:0x[0-9a-fA-F]+|\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)"
 _PATH_START = r"(?<![\w/.+@~-])"
 _TEMPORARY = r"tmp(?:_acc)?|buf|op|arg|(?:in_|out_|in_out_)ptr|ks|[xrp]"  # of Inductor and XLA
 _SIZE = r"(?:N|\?|d\d+|[su](?!(?:8|16|32|64)\b)\d+)"  # also symbols, as s77; but s32 is a dtype
+_FLOAT = r"b?f(?:16|32|64)(?![0-9a-f])|f[468]E"  # no other digits, or 0xf0 would be an empty tensor
 _MASKS = [
     (re.compile(pattern), mask)
     for pattern, mask in [
@@ -65,7 +66,7 @@ _MASKS = [
         (r"\b(cpp|triton_[a-z]{3})_fused\w*", r"\1_fused"),
         (r"\b\w+_fusion\b", "fusion"),
         # Numbers. tensor<8x4xf32> becomes tensor<f32>, which is how rank 0 is written.
-        (r"(?<![A-Za-z0-9?])(?:(?:\d+|\?)x)++(?=(?:bf|f|[su]?i)\d|complex|index|vector|!)", ""),
+        (rf"(?<![A-Za-z0-9?])(?:(?:\d+|\?)x)++(?={_FLOAT}|[su]?i\d|complex|index|vector|!)", ""),
         (r"(?<![A-Za-z0-9])\d++(?:x\d++)++(?![A-Za-z0-9])", "N"),
         (rf"(?:(?<![\w)\]])[-+])?(?<![A-Za-z0-9]){_NUMBER}", "N"),
         (r"\bs\d+(?= ?[*+])", "N"),  # Inductor's symbolic sizes
