@@ -6,6 +6,7 @@ from its first line, leaving out only the statements that it has run already.
 
 import ast
 import builtins
+import gc
 import json
 import os
 import sys
@@ -48,12 +49,22 @@ def _load_early(source: str) -> list[str]:
     return [".".join(name.split(".")[-2:]) for name in attached] + ["torch.ops."] * bool(source)
 
 
+def _leave_at_once(status: int) -> None:
+    """The script has shown its error. Tearing a framework down would take a second, and tell no more."""
+    for stream in (sys.stdout, sys.stderr):
+        stream.flush()
+    os._exit(status)
+
+
 def main(descriptor: str, path: str, head: str, early: str) -> None:
     opspec = Connection(int(descriptor))
     os.set_inheritable(opspec.fileno(), False)
     variables = _become_main(path)
+    gc.disable()  # imports make no garbage worth the third of their time that looking for it takes
     _run_head(head, variables)
     telltales = _load_early(early)
+    gc.freeze()
+    gc.enable()
     opspec.send_bytes(json.dumps({"value": None}).encode())
     script = json.loads(opspec.recv_bytes())["arguments"]
     if any(word in script["text"] for word in telltales):
@@ -75,7 +86,7 @@ def main(descriptor: str, path: str, head: str, early: str) -> None:
     except Exception as error:
         frames = error.__traceback__ and error.__traceback__.tb_next  # without this one
         sys.excepthook(type(error), error.with_traceback(frames), frames)
-        sys.exit(1)
+        _leave_at_once(1)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -27,6 +28,8 @@ _NAMES = "xyzw"
 # Inputs whose values an op relies on, and whose samples do not show it. Boundaries must be sorted, and
 # where the indices of an unpooling repeat, its values must be equal.
 _VALUES_MATTER = {"bucketize": "y", "searchsorted": "x", "unpool": "x"}
+# Other sizes leave memory unset in the first two. The third may use its indices, or find them again.
+_ALSO_OPEN = ("resize_", "resize_as_", "max_pool2d_with_indices_backward")
 
 
 def ops() -> list[dict[str, Any]]:
@@ -54,13 +57,15 @@ def listings(name: str) -> list[str]:
 
 
 def _dtypes(op: Any) -> set[str]:
-    return {str(dtype).removeprefix("torch.") for dtype in op.supported_dtypes("cpu")} & DTYPES
+    dtypes = {str(dtype).removeprefix("torch.") for dtype in op.supported_dtypes("cpu")} & DTYPES
+    # Nothing says how a resized image of integers is rounded.
+    return dtypes - {"uint8"} if re.search("interpolate|upsample", op.name) else dtypes
 
 
 def _leaves_values_open(op: Any) -> bool:
     """torch's own tests do not compare such an op between devices."""
     skipped = (getattr(decorator, "test_name", None) for decorator in op.decorators)
-    return "test_compare_cpu" in skipped
+    return "test_compare_cpu" in skipped or op.name in _ALSO_OPEN
 
 
 class _Writer(TorchFunctionMode):  # type: ignore[misc]

@@ -1,11 +1,17 @@
 """Looks at what a torch script did."""
 
 import os
+import re
 import sys
 from typing import Any
 
 import torch
+from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
+
+_PLUMBING = re.compile(
+    r"(?:new_)?(?:empty|full|zeros|ones)\w*|scalar_tensor|lift_fresh|clone|copy_|_to_copy|set_|detach|alias"
+)
 
 
 def reset(variables: dict[str, Any]) -> None:
@@ -33,6 +39,26 @@ def bypassed(variables: dict[str, Any], compiled: bool) -> str | None:
     if "torch_xla" in variables and (ops := variables["torch_xla"]._XLAC._get_executed_fallback_ops()):
         return f"torch_xla ran {', '.join(ops)} on the CPU instead"
     return None
+
+
+def ops_run(variables: dict[str, Any], lines: str) -> list[str]:
+    """The aten ops that these lines run, each with its arguments that are words: `gelu tanh`.
+
+    What only makes or moves a tensor is left out, and so are views unless there is nothing else.
+    """
+    views, others = set[str](), set[str]()
+
+    class Watcher(TorchDispatchMode):  # type: ignore[misc]
+        def __torch_dispatch__(self, op: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
+            name = op.overloadpacket.__name__
+            if not _PLUMBING.fullmatch(name):
+                words = [word for word in tree_leaves((args, kwargs)) if isinstance(word, str)]
+                (views if op.is_view else others).add(" ".join([name.rstrip("_"), *words]))
+            return op(*args, **(kwargs or {}))
+
+    with Watcher():
+        exec(lines, variables)
+    return sorted(others or views)
 
 
 def measure(variables: dict[str, Any]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ import random
 from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from hypothesis import strategies as st
 
@@ -16,26 +17,19 @@ from opspec.core.spec import Spec
 from opspec.experiment.experiment import Experiment
 from opspec.jobs.campaign import FELL_BACK, Campaign, Drawn, Subject
 from opspec.jobs.cases import target_takes
-from opspec.jobs.changes import KINDS, Change, change_dtype
+from opspec.jobs.changes import KINDS, Change, change_dtype, size_changes
 from opspec.jobs.try_case import label_of
-from opspec.reduce.numbers.strategy import draws, model_sizes
+from opspec.reduce.numbers.strategy import classes_of_sizes, draws, model_sizes
 from opspec.sources.catalog.ops import Catalog, Op
 from opspec.storage.store import key_of
 
+T = TypeVar("T")
+
 # How often a case has each kind of change, until results say otherwise. Sizes are what samples lack most.
-_SHARES = {"rank": 0.1, "size": 0.6, "dtype": 0.4, "layout": 0.1, "values": 0.2, "grad": 0.2, "options": 0.3}
+_SHARES = {"rank": 0.1, "size": 0.75, "dtype": 0.5, "layout": 0.1, "values": 0.2, "grad": 0.2, "options": 0.3}
 # The dtypes of models count for more.
-_DTYPES = {
-    "bfloat16": 8,
-    "float16": 3,
-    "float64": 1,
-    "int64": 2,
-    "int32": 2,
-    "int8": 1,
-    "uint8": 1,
-    "bool": 1,
-}
-_DTYPES |= {"complex64": 1, "float32": 1}
+_DTYPES = {"bfloat16": 10, "float16": 3, "int64": 2, "int32": 2}
+_DTYPES |= dict.fromkeys(["float64", "complex64", "int8", "uint8", "bool", "float32"], 1)
 _QUICK = 0.3  # seconds; an op whose cases take this long gets half as many
 _PRIOR = 200  # cases of a kind that count as much as its first share
 _FALLBACKS = 2  # an op is given up at some ranks after so many, unless a case there has reached the compiler
@@ -55,6 +49,7 @@ class _Entry:
     news: int = 0  # failures that no earlier one explained
     seconds: float = 0  # that its cases took, if that counts
     turns: int = 0
+    resizes: Iterator[int] = field(default_factory=itertools.count)
     is_read: bool = False
     ranks: set[tuple[int, ...]] = field(default_factory=set)  # of the inputs of each seed
     by_ranks: dict[tuple[int, ...], Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
@@ -113,11 +108,12 @@ class CatalogRounds:
         self._unreached = self._random.sample(list(self._entries.values()), len(ops))
         catalog.read_ahead([entry.op for entry in reversed(self._unreached)])
         self._changes = {kind: self._stream(KINDS[kind]) for kind in KINDS if kind in vary}
+        self._resizes = [self._stream(size_changes(sizes)) for sizes in classes_of_sizes()]
         self._shapes = self._stream(st.lists(st.integers(2, 9) | model_sizes(), min_size=2, max_size=4))
         self._tried, self._news = Counter[str](), Counter[str]()  # by kind of change; "" is any case
         self._seen: set[str] = set()
 
-    def _stream(self, strategy: st.SearchStrategy[Change] | st.SearchStrategy[list[int]]) -> Iterator:  # type: ignore[type-arg]
+    def _stream(self, strategy: st.SearchStrategy[T]) -> Iterator[T]:
         """Hypothesis draws its simplest values first, so each batch is shuffled."""
         batches = draws(strategy, self._random.getrandbits(32), batch=300)
         return itertools.chain.from_iterable(self._random.sample(batch, len(batch)) for batch in batches)
@@ -144,7 +140,8 @@ class CatalogRounds:
             entry = self._entries[subject.name]
             entry.news += is_news
             entry.seconds += seen.seconds * self._weighs_time
-            entry.by_ranks[_ranks(drawn.spec)][label_of(seen)] += 1
+            if "grad" not in drawn.kinds:  # the backward pass alone may be what falls back
+                entry.by_ranks[_ranks(drawn.spec)][label_of(seen)] += 1
 
     def _choose(self, count: int) -> list[_Entry]:
         """Those that are furthest behind their share. Drawing lots would leave some ops out for long."""
@@ -206,7 +203,7 @@ class CatalogRounds:
     def _drawn(self, spec: Spec, entries: list[_Entry], kinds: list[str]) -> Drawn:
         made = []
         for kind in kinds:
-            changed = (self._dtype_change(entries) if kind == "dtype" else next(self._changes[kind]))(spec)
+            changed = self._change(kind, entries)(spec)
             if changed.data != spec.data and target_takes(changed):
                 spec = changed
                 made.append(kind)
@@ -217,6 +214,13 @@ class CatalogRounds:
         return Drawn(
             experiment, spec, [entry.subject for entry in entries], (), made, is_open, self._chain > 1
         )
+
+    def _change(self, kind: str, entries: list[_Entry]) -> Change:
+        if kind == "dtype":
+            return self._dtype_change(entries)
+        if kind == "size":  # each op goes through the classes of sizes in turn
+            return next(self._resizes[next(entries[0].resizes) % len(self._resizes)])
+        return next(self._changes[kind])
 
     def _dtype_change(self, entries: list[_Entry]) -> Change:
         """Among those that the catalogue gives the ops. A chain was checked with floats only."""

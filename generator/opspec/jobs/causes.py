@@ -9,7 +9,7 @@ such as bfloat16, a NaN or `mode="bilinear"`. Wrong values of `x.cumsum(0)` expl
 import ast
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -26,6 +26,12 @@ _NO_VARIANTS = {"none", "mean", "sum", "inf", "-inf", "nan"}  # of a loss's redu
 _EXTREME = 1e4
 _STABLEHLO_OP = re.compile(r'\b(?:stablehlo|chlo)\.(\w+)"?(?: (@\w+))?')
 _PLUMBING = {"constant", "reshape", "broadcast_in_dim", "convert", "return"}
+
+OpsRun = Callable[[Case], Sequence[str]]  # the framework's own ops that a case comes down to, if known
+
+
+def _unknown(case: Case) -> list[str]:
+    return []
 
 
 class Category(StrEnum):
@@ -52,9 +58,9 @@ class Cause(NamedTuple):
     traits: frozenset[str] = frozenset()
 
     @classmethod
-    def of(cls, case: Case, failure: Failure) -> "Cause":
+    def of(cls, case: Case, failure: Failure, ops_run: OpsRun = _unknown) -> "Cause":
         how = _compiler(case), failure.identity_without_dtypes
-        return cls(how) if failure.has_message else cls(how, words_of(case), traits_of(case))
+        return cls(how) if failure.has_message else cls(how, *_marks(case, ops_run))
 
     def explains(self, other: "Cause") -> bool:
         # Any other trait can be taken away to see whether it matters. Emptiness cannot.
@@ -62,12 +68,23 @@ class Cause(NamedTuple):
         return self.failure == other.failure and self.words <= other.words and has_traits
 
 
-def expects(known: Case, case: Case, failure: Failure) -> bool:
+def expects(known: Case, case: Case, failure: Failure, ops_run: OpsRun = _unknown) -> bool:
     """Whether the spec of a known failure stands for this one too."""
     if _compiler(known) != _compiler(case) or not matches(known.expect, failure):
         return False
-    own, other = (Cause((), words_of(each), traits_of(each)) for each in (known, case))
-    return known.expect.has_text or own.explains(other)
+    if known.expect.has_text:
+        return True
+    return Cause((), *_marks(known, ops_run)).explains(Cause((), *_marks(case, ops_run)))
+
+
+def _marks(case: Case, ops_run: OpsRun) -> tuple[frozenset[str], frozenset[str]]:
+    """Its words and its traits. `amin` mirrors `amax`, and `diagonal_copy` shares its code with the view."""
+    if ops := ops_run(case):
+        twins = (op.replace("min", "max").removesuffix("_copy") for op in ops)
+        return frozenset(twins), traits_of(case)
+    constants = (node.value for node in _nodes(case) if isinstance(node, ast.Constant))
+    variants = {value for value in constants if isinstance(value, str)} - _NO_VARIANTS
+    return words_of(case), traits_of(case) | variants
 
 
 def lowered_ops(stablehlo: str) -> list[str]:
@@ -100,9 +117,7 @@ def _words(node: ast.AST) -> Iterator[str]:
 
 
 def traits_of(case: Case) -> frozenset[str]:
-    constants = (node.value for node in _nodes(case) if isinstance(node, ast.Constant))
-    traits = {value for value in constants if isinstance(value, str)} - _NO_VARIANTS
-    traits.update(["gradients"] * case.grad)
+    traits = {"gradients"} if case.grad else set()
     for item in case.tensors:
         traits.update(_traits(item))
     return frozenset(traits)

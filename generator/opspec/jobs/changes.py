@@ -36,6 +36,7 @@ _SPECIAL: dict[str, list[float]] = {
     "zeros": [-0.0, 0.0],
     "extremes": [1, -1],
 }
+_SIGNED = {"low": -4, "high": 5}  # a product of two sums of these still fits int8
 _PICKS = st.integers(0, 719)  # to choose among up to 6 things evenly, and among more nearly so
 
 
@@ -139,16 +140,16 @@ def change_dtype(spec: Spec, dtype: str) -> Spec:
         changes["inputs", item.name, "dtype"] = dtype
         if not keeps_values:
             signed = dtype.startswith("int") and item.fill == "uniform" and item.values["low"] < 0
-            changes["inputs", item.name, "values"] = (
-                {"integers": {"low": -8, "high": 9}} if signed else REMOVE
-            )
+            changes["inputs", item.name, "values"] = {"integers": _SIGNED} if signed else REMOVE
     return spec.edit(changes | ({("dtype",): dtype} if is_float(dtype) else {}))
 
 
 def change_layout(spec: Spec, layout: str, pick: int) -> Spec:
     least = {"strided": 1, "transposed": 2, "channels_last": 3}[layout]
     names = [item.name for item in bind(spec).inputs if len(item.shape) >= least]
-    return spec.edit({("inputs", _pick(names, pick), "layout"): layout}) if names else spec
+    if not names or "as_strided" in spec.op_text:  # it reads the memory, which a device may lay out anew
+        return spec
+    return spec.edit({("inputs", _pick(names, pick), "layout"): layout})
 
 
 def put_special_values(spec: Spec, kind: str, pick: int, seed: int) -> Spec:
@@ -202,10 +203,14 @@ def _one_of(*words: Any) -> st.SearchStrategy[Any]:
     return st.sampled_from(words)
 
 
+def size_changes(sizes: st.SearchStrategy[int]) -> st.SearchStrategy[Change]:
+    return _changes(resize, size=sizes, pick=_PICKS, how=_one_of("axis", "equal"))
+
+
 # In the order in which they are made: values are written out for the final shape and dtype.
 KINDS: dict[str, st.SearchStrategy[Change]] = {
     "rank": _changes(change_rank, how=_one_of("more", "fewer", "none"), size=_one_of(1, 2, 3)),
-    "size": _changes(resize, size=model_sizes(), pick=_PICKS, how=_one_of("axis", "equal")),
+    "size": size_changes(model_sizes()),
     "dtype": dtype_changes(FLOATS),
     "layout": _changes(change_layout, layout=_one_of("transposed", "strided", "channels_last"), pick=_PICKS),
     "values": _changes(put_special_values, kind=_one_of(*_SPECIAL, "ties"), pick=_PICKS, seed=_PICKS),

@@ -5,6 +5,7 @@ import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from opspec.core.judge import matches
 from opspec.core.messages import mask
 from opspec.core.observation import Observation
 from opspec.core.spec import REMOVE, Spec
+from opspec.experiment.ops_run import ops_run
 from opspec.jobs.campaign import Campaign, CampaignFinding, CampaignShelf, Drawn, Subject
 from opspec.jobs.causes import Cause, expects, lowered_ops, words_of
 from opspec.jobs.findings import Finding
@@ -51,15 +53,16 @@ class Triage:
         self._known = [(spec.label, bind(spec)) for spec in known if not spec.open_inputs]
         self._groups: list[Group] = []
         self._lock = threading.Lock()
+        self._ops_run: dict[str, list[str]] = {}  # by case
 
     def note(self, drawn: Drawn, seen: Observation) -> tuple[Group | None, bool]:
         """The group to reduce now, if any; and whether no earlier case has failed in this way."""
         assert seen.finding
         case, failure = bind(drawn.spec), seen.finding
         is_new = not _is_expected(drawn.subjects[0], case, failure)
-        cause = _cause(drawn, case, failure, is_new)
+        cause = self._cause(drawn, case, failure, is_new)
         with self._lock:
-            if label := self._knower(case, failure):
+            if label := self._knower(drawn, case, failure):
                 _extend(self._campaign.known.setdefault(label, []), _blamed(drawn))
                 return None, False
             group = next((group for group in self._groups if group.cause.explains(cause)), None)
@@ -105,12 +108,12 @@ class Triage:
         """Reduced, a failure may show itself as a known one, or as that of an earlier finding."""
         case, failure, subject = bind(finding.spec), finding.result.failure, drawn.subjects[0]
         assert failure
-        cause = _cause(drawn, case, failure, group.is_new)
+        cause = self._cause(drawn, case, failure, group.is_new)
         lowered = lowered_ops(str(finding.files.get("minimal.mlir", "")))
         names = _blamed(drawn, case) or [" + ".join(sorted(words_of(case)))]
         with self._lock:
             _extend(group.ops, names)
-            if label := self._knower(case, failure):
+            if label := self._knower(drawn, case, failure):
                 _join(group, self._campaign.known.setdefault(label, []))
             self._join_earlier(group, cause, lowered)
             if group.is_settled:
@@ -137,8 +140,25 @@ class Triage:
                 if other.reduced.explains(cause._replace(words=other.reduced.words) if is_alias else cause):
                     _join(group, other.ops)
 
-    def _knower(self, case: Case, failure: Failure) -> str | None:
-        return next((label for label, known in self._known if expects(known, case, failure)), None)
+    def _knower(self, drawn: Drawn, case: Case, failure: Failure) -> str | None:
+        ask = partial(self._ops_of, drawn)
+        return next((label for label, known in self._known if expects(known, case, failure, ask)), None)
+
+    def _cause(self, drawn: Drawn, case: Case, failure: Failure, is_new: bool) -> Cause:
+        cause, spec = Cause.of(case, failure, partial(self._ops_of, drawn)), drawn.subjects[0].spec
+        given = None
+        if spec and not failure.has_message:  # two specs of one op may differ in what they give the compiler
+            own = bind(spec)
+            given = own.options, own.torch_options, own.env, own.mesh, mask(own.reference or "")
+        return cause._replace(failure=(*cause.failure, is_new, given))
+
+    def _ops_of(self, drawn: Drawn, case: Case) -> list[str]:
+        """Only a catalogue has many names for one op. A spec's cases may be too large to run once more."""
+        if drawn.subjects[0].spec:
+            return []
+        if (key := key_of(repr(case))) not in self._ops_run:
+            self._ops_run[key] = ops_run(drawn.experiment.lab, case)
+        return self._ops_run[key]
 
 
 class _Gate:
@@ -174,15 +194,6 @@ def _blamed(drawn: Drawn, reduced: Case | None = None) -> list[str]:
         return [drawn.subjects[0].name]
     words = words_of(reduced) if reduced else frozenset()
     return [subject.name for subject in drawn.subjects if words & set(subject.name.split("."))]
-
-
-def _cause(drawn: Drawn, case: Case, failure: Failure, is_new: bool) -> Cause:
-    cause, spec = Cause.of(case, failure), drawn.subjects[0].spec
-    given = None
-    if spec and not failure.has_message:  # two specs of one op may differ in what they give the compiler
-        own = bind(spec)
-        given = own.options, own.torch_options, own.env, own.mesh, mask(own.reference or "")
-    return cause._replace(failure=(*cause.failure, is_new, given))
 
 
 def _is_expected(subject: Subject, case: Case, failure: Failure) -> bool:

@@ -51,7 +51,8 @@ def reduce(problem: Problem, passes: Sequence[Pass]) -> None:
 
     def state_for(each: Pass) -> Size:
         size = problem.size(problem.best)._replace(rank=0, dimensions=0, numbers=0, odd_values=0)
-        # An op that was needed at one size is needed at a smaller one too.
+        # An op that was needed at one size is needed at a smaller one too, and with fewer results.
+        size = size._replace(extras=0) if each is steps.keep_fewest_steps else size
         return size._replace(elements=0) if each in _OVER_OPS else size
 
     def is_due(each: Pass) -> bool:

@@ -25,14 +25,22 @@ class _Asked(Exception):
     """Ends a replay at the first question that has no answer yet."""
 
 
-def run(problem: Problem, search: Callable[[Ask], R], ask: Ask) -> R:
-    """Gives `search(ask)`. The search must change nothing outside itself but through `ask`."""
+def run(
+    problem: Problem,
+    search: Callable[[Ask], R],
+    ask: Ask,
+    form_of: Callable[[Spec], Spec] = lambda spec: spec,
+) -> R:
+    """Gives `search(ask)`. The search must change nothing outside itself but through `ask`.
+
+    `form_of` gives the spec that `ask` runs for a question.
+    """
     answers: list[Answer] = []
 
     def look_ahead(known: Sequence[Answer], guess: Answer) -> None:
         with contextlib.suppress(Closed):
             if (spec := _next_question(search, [*known, guess])) and len(answers) == len(known):
-                problem.start_early(spec)
+                problem.start_early(form_of(spec))
 
     def ask_and_look_ahead(spec: Spec | None) -> Answer:
         for guess in _GUESSES[: problem.spare_workers]:

@@ -1,6 +1,7 @@
 """Joins a spec's numbers to the framework's word on which cases are valid."""
 
 import math
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from opspec.core.case import bind
@@ -20,7 +21,8 @@ class NumberSearch(NamedTuple):
 
     template: Template
     history: History
-    found: Spec  # the best case when it ended
+    found: Spec  # the best case when it ended, at the template's ranks
+    needed_axes: Mapping[str, Collection[int]] | None = None  # of size 1; without them all, it passed
 
 
 def template_of(experiment: Experiment, spec: Spec) -> Template:

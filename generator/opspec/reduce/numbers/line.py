@@ -17,8 +17,8 @@ _GAP_BELOW_OTHER = 1.005  # ... if that range begins at least this many times ab
 _ROOM_BELOW_OTHER = 1.5  # from here on, the gap is wide
 
 # The weights of hints; see `priors.py`.
-_AT_FLOOR = 0.12  # the failure does not need this knob
-_ABOVE_FLOOR = 0.05  # it does, but only not to be 1, which compilers treat apart
+_AT_FLOOR = 0.06  # the failure does not need this knob
+_ABOVE_FLOOR = 0.02  # it does, but only not to be 1, which compilers treat apart
 _ONLY_VALUE = 0.07  # it needs the very value that the knob has
 _AT_RATIO = {1: 0.03, 2: 0.015, 3: 0.01, 4: 0.01, 8: 0.01, 16: 0.005}  # it needs so many times another number
 # The error gives a need and a limit, and the need is a multiple of this knob, or is not.

@@ -18,6 +18,7 @@ T = TypeVar("T")
 _TILES = (8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096)
 _PRIMES = (2, 3, 5, 7, 11, 13, 17, 31, 37, 61, 67, 97, 127, 131, 251, 257, 509, 521, 1021, 1031, 4099)
 _MODEL_SIZES = (56, 77, 112, 197, 224, 320, 384, 512, 640, 768, 1000, 1024, 1280, 1500, 2048, 3072)
+_LARGE = 256  # above it, bfloat16 and int8 no longer count exactly, and kernels work in several blocks
 _ROOM = 1 << 16  # elements that a case may always have, however small the spec
 _GROWTH = 4
 _HOME_LOCK = threading.RLock()  # Hypothesis has one home for the whole process
@@ -37,12 +38,22 @@ def values_near(value: int, empty: bool) -> st.SearchStrategy[int]:
     )
 
 
+def classes_of_sizes() -> list[st.SearchStrategy[int]]:
+    """For a dimension whose own value says nothing, as in a catalogue's tiny samples.
+
+    Bugs go by class: large and round, large and odd, empty, or near a small tile's edge. Taken in turn,
+    they reach each within a few cases; the large ones stand twice.
+    """
+    edges = (tile + off for tile in _TILES for off in (0, -1, 1))
+    sizes = sorted({*_MODEL_SIZES, *_PRIMES[4:], *edges})
+    small = [size for size in sizes if size <= _LARGE]
+    whole = [size for size in sizes if size > _LARGE and size % _TILES[1] == 0]
+    odd = [size for size in sizes if size > _LARGE and size not in whole]
+    return [st.sampled_from(each) for each in (whole, odd, (0, 0, 0, 1), whole, small, odd)]
+
+
 def model_sizes() -> st.SearchStrategy[int]:
-    """For a dimension whose own value says nothing, as in a catalogue's tiny samples."""
-    edges = [tile + off for tile in _TILES for off in (0, -1, 1)]
-    return st.one_of(
-        st.sampled_from(_MODEL_SIZES), st.sampled_from(edges), st.sampled_from((0, 1, 0, *_PRIMES[4:]))
-    )
+    return st.one_of(classes_of_sizes())
 
 
 @lru_cache

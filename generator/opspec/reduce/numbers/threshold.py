@@ -19,7 +19,7 @@ from opspec.reduce.numbers.space import Line, divisors
 
 # A value is worth a trial if it is this likely to fail. The more it would gain, the less likely it need be.
 # By the share of the least failing value that it exceeds.
-_WORTH_A_TRIAL = {0.95: 0.15, 0.5: 0.035, -1: 0.025}
+_WORTH_A_TRIAL = {0.95: 0.2, 0.5: 0.05, -1: 0.03}
 # A dimension is found to one part in this many, so exactly in all but huge cases; a product to 2%.
 _RESOLUTION, _PRODUCT_RESOLUTION = 50_000, 50
 _LIKELY_THRESHOLD = 0.25  # within that resolution, a value this likely to be the threshold is still tried

@@ -15,6 +15,7 @@ from opspec.reduce.numbers.history import Answer, History, OutOfBudget, Reply
 from opspec.reduce.numbers.space import Point, Space
 from opspec.reduce.parts.python import RANDOM_FILLS
 from opspec.reduce.passes import values
+from opspec.reduce.passes.low_rank_trials import LowRankTrials
 from opspec.reduce.problem import Problem
 from opspec.reduce.spaces import MOST_NUMBERS, NumberSearch, space_of, template_of
 from opspec.reduce.template import Template
@@ -66,8 +67,9 @@ def _search(problem: Problem, redraws: bool) -> History | None:
                 search.shrink(history, history.failing[0], seed, spread=False)
         return history
 
-    history = lookahead.run(problem, descend, problem.try_and_adopt)
-    problem.numbers = NumberSearch(template, history, problem.best)
+    trials = LowRankTrials(problem)
+    history = lookahead.run(problem, descend, trials.ask, trials.form_of)
+    problem.numbers = NumberSearch(template, history, trials.best, trials.needed)
     return history
 
 

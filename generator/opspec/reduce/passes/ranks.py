@@ -1,6 +1,7 @@
 """Removes dimensions of size 1. `cummax(x, 2)` on [1, 1, 17] becomes `cummax(x, 0)` on [17]."""
 
 import ast
+import itertools
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
@@ -23,38 +24,51 @@ def lower_ranks(problem: Problem) -> None:
     if problem.best.data["framework"] == "mlir":
         mlir_ranks.lower_ranks(problem)
         return
+    start = problem.best
     while True:
-        spec, misses = problem.best, 0
-        for lowered in _lowered(problem, spec):
-            if problem.consider(lowered) or (misses := misses + 1) >= _MOST_MISSES:
-                break
-        if problem.best is spec:
+        spec = problem.best
+        choices = list(itertools.islice(_lowered(problem, spec), _MOST_MISSES))
+        # Where the rank may well matter, one axis goes first. If it cannot, all of them cannot either.
+        if choices and spec is start and not are_leading(choices[0][0]):
+            choices = choices[-1:]
+        needed = problem.numbers and problem.numbers.needed_axes
+        if not any(problem.consider(lowered) for dropped, lowered in choices if dropped != needed):
             return
 
 
-def _lowered(problem: Problem, spec: Spec) -> Iterator[Spec]:
+def are_leading(dropped: Dropped) -> bool:
+    """Leading axes are a batch, and seldom matter. Without a later one, the others change their role."""
+    return all(sorted(axes) == list(range(len(axes))) for axes in dropped.values())
+
+
+def _lowered(problem: Problem, spec: Spec) -> Iterator[tuple[Dropped, Spec]]:
     """Valid specs of a lower rank that compute the same, the lowest first."""
-    inputs = bind(spec).inputs
-    if not any(1 in item.shape for item in inputs):
+    if not any(1 in shape for shape in spec.shapes.values()):
         return
-    axes, lead = axes_of(problem.experiment.lab, spec), max(inputs, key=lambda item: len(item.shape))
-    named = _named_axes(spec, axes, len(lead.shape))
-    idle = {
-        item.name: _idle_axes(spec, item, named if len(item.shape) == len(lead.shape) else ())
-        for item in inputs
-    }
+    axes, rank = axes_of(problem.experiment.lab, spec), max(map(len, spec.shapes.values()))
+    idle = idle_axes(spec, axes)
     seen: list[dict[str, list[int]]] = [{name: [] for name in idle}]
-    for dropped in _choices(idle, [item.name for item in inputs if len(item.shape) == len(lead.shape)]):
+    for dropped in _choices(idle, [name for name, shape in spec.shapes.items() if len(shape) == rank]):
         if (dropped := seen[0] | dropped) not in seen:
             seen.append(dropped)
-            lowered = _with_code(spec, axes, len(lead.shape), dropped[lead.name])
-            lowered = lowered and _with_inputs(problem, lowered, dropped)
-            if (
-                lowered
-                and problem.is_valid(lowered)
-                and _results(problem, lowered) == _results(problem, spec)
-            ):
-                yield lowered
+            if lowered := without_axes(problem, spec, axes, dropped):
+                yield dropped, lowered
+
+
+def idle_axes(spec: Spec, axes: list[Axes]) -> dict[str, list[int]]:
+    """Of each input: those of size 1 that neither the code nor the spec holds on to."""
+    rank = max(map(len, spec.shapes.values()), default=0)
+    named = _named_axes(spec, axes, rank) if rank else ()
+    return {i.name: _idle_axes(spec, i, named if len(i.shape) == rank else ()) for i in bind(spec).inputs}
+
+
+def without_axes(problem: Problem, spec: Spec, axes: list[Axes], dropped: Dropped) -> Spec | None:
+    """None unless it is valid, and computes the same."""
+    lead = max(bind(spec).inputs, key=lambda item: len(item.shape))
+    lowered = _with_code(spec, axes, len(lead.shape), dropped[lead.name])
+    lowered = lowered and _with_inputs(problem, lowered, dropped)
+    is_same = lowered and problem.is_valid(lowered) and _results(problem, lowered) == _results(problem, spec)
+    return lowered if is_same else None
 
 
 def _choices(idle: dict[str, list[int]], highest: list[str]) -> Iterator[dict[str, list[int]]]:

@@ -1,5 +1,6 @@
 """Passes that remove steps of the program."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from opspec.backends.registry import target_of
@@ -81,7 +82,10 @@ def failing_apart(problem: Problem, parts: Parts, program: Program) -> list[Step
             return problem.ask(parts.spec(program.slice(steps)))
         return problem.ask(parts.spec(program.apart(steps), barrier))
 
-    return subsets.failing_group(list(program.distinct()), ask)
+    # An op that a model uses everywhere is one that compilers are tested on. The rare ones are suspect.
+    uses = Counter(step.op for step in program.ops)
+    steps = sorted(program.distinct(), key=lambda step: uses[step.op])
+    return subsets.failing_group(steps, ask, [1 / uses[step.op] for step in steps])
 
 
 def _parts(problem: Problem) -> Parts | None:
@@ -98,7 +102,9 @@ def _stand_ins(program: Program, step: Step) -> list[str]:
     result = program.tensors.get(step.writes[0])
     is_between = any(step.writes[0] in other.reads for other in program.steps)
     written = {name for other in program.steps for name in other.writes}
-    operands = [name for name in step.reads if name in program.tensors and (name in written or is_between)]
+    # To bypass the first or the last step is to cut it off, which has been tried; unless its input is shared.
+    inner = written.union(*(other.reads for other in program.steps if other is not step))
+    operands = [name for name in step.reads if is_between and name in program.tensors and name in inner]
     return [name for name in operands if result and program.tensors[name].shape == result.shape][:2]
 
 
@@ -120,14 +126,14 @@ def _fewest(problem: Problem, parts: Parts, program: Program) -> Program | None:
 
     def search(ask: Ask) -> list[Step]:
         return subsets.fewest(
-            suspects, lambda steps: ask(parts.spec(program.slice(steps))).reply is Reply.FAILS
+            program.ops, lambda steps: ask(parts.spec(program.slice(steps))).reply is Reply.FAILS
         )
 
     # In a model, one op alone is the usual cause, and its few distinct ops are far quicker to compile.
     is_repetitive = 2 * len(program.distinct()) <= len(program.ops)
     group = failing_apart(problem, parts, program) if is_repetitive else []
-    suspects = group if group and problem.fails(parts.spec(program.slice(group))) else program.ops
-    kept = program.slice(lookahead.run(problem, search, ask))
+    is_enough = group and problem.fails(parts.spec(program.slice(group)))
+    kept = program.slice(group if is_enough else lookahead.run(problem, search, ask))
     # Another failure, or the rounding of the steps after it, may have hidden the one step that is wrong.
     may_be_hidden = Reply.OTHER in replies or problem.failure.kind is Kind.VALUES
     if len(kept.ops) > 2 and may_be_hidden and not is_repetitive:

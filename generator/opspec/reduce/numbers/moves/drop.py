@@ -5,6 +5,7 @@ from opspec.reduce.numbers.moves.products import gather_without
 from opspec.reduce.numbers.space import Knob, put
 
 _BATCH = 16  # the smallest dimension, if it is no larger than this, is usually a batch size and not needed
+_FAR_ABOVE = 6  # times the next size; then the failure probably needs only the largest
 _FEW = 4  # a knob this small is as quickly dropped as searched
 
 
@@ -39,10 +40,17 @@ def _drop_group(descent: Descent, knobs: list[Knob], along: list[Knob], whole_fi
 
 
 def _drop_halves(descent: Descent, knobs: list[Knob], along: list[Knob]) -> None:
-    before, half = descent.point, len(knobs) // 2
+    before, half = descent.point, _where_to_split(descent, knobs)
     _drop_group(descent, knobs[:half], along, whole_first=True)
     # If the first half could go, or the second is a pair, the second probably has a knob that is needed.
     _drop_group(descent, knobs[half:], along, whole_first=descent.point == before and len(knobs) - half > 2)
+
+
+def _where_to_split(descent: Descent, knobs: list[Knob]) -> int:
+    """Below the largest knobs, if they stand far above the rest; else in the middle."""
+    values = [descent.value(knob) for knob in knobs]
+    largest = values.index(values[-1])
+    return largest if largest and values[-1] >= _FAR_ABOVE * values[largest - 1] else len(knobs) // 2
 
 
 def _drop(descent: Descent, knobs: list[Knob]) -> bool:
