@@ -7,8 +7,10 @@ from pathlib import Path
 import pytest
 
 from helpers import calls, cli, cli_json, compiler
+from opspec.core.case import bind
 from opspec.core.errors import OpspecError
 from opspec.experiment.experiment import Experiment
+from opspec.experiment.ops_run import ops_run
 from opspec.jobs.campaign import Drawn, Subject
 from opspec.jobs.try_case import label_of, try_case
 from opspec.sources.catalog.ops import Catalog
@@ -38,6 +40,23 @@ def test_seeds_are_ordinary_specs_that_call_the_op_as_the_catalogue_does(lab, to
     for seed in (own[0] for own in seeds.values()):
         assert files.parse(files.dump(seed.data))[0].data == seed.data
         assert Experiment(lab, seed).observe(seed).clean
+
+
+def test_every_group_of_jax_has_a_seed_even_if_its_primitive_is_not_in_lax(lab):
+    catalog = Catalog(lab, "jax")
+    for op in catalog.ops(["random_gamma", "iota_2x32_shape"]):
+        seed = catalog.seeds(op)[0]
+        assert Experiment(lab, seed).observe(seed).clean
+
+
+def test_a_case_comes_down_to_its_aten_ops(lab):
+    def ops(call):
+        (spec,) = files.parse(f"framework: torch\nop: {call}\ninputs: {{x: [3, 3]}}")
+        return ops_run(lab, bind(spec))
+
+    assert ops("torch.fft.fftshift(x.T)") == ops("x.roll(1)") == ["roll"]
+    assert ops("torch.linalg.diagonal(x)") == ["diagonal"]
+    assert ops("F.gelu(x, approximate='tanh').add_(1)") == ["add", "gelu tanh"]
 
 
 def test_ordered_values_are_kept(torch_ops):
@@ -77,9 +96,12 @@ def test_chains_are_valid_and_hold_views_and_writes(lab, torch_ops):
     [
         ("torch.std_mean(x)[1]", "[inf, inf]", "inconclusive"),
         ("F.normalize(x)", "[[nan, -1, inf]]", "failed"),
+        ("F.interpolate(x, size=(5, 6), mode='bilinear')", "[[[[inf]]]]", "inconclusive"),
+        ("F.normalize(x, p=-1.0)", "[[-3.0e+38, 3.0e+38]]", "inconclusive"),
+        ("torch.logsumexp(x, 0)", "[inf, 1]", "failed"),
     ],
 )
-def test_nan_for_an_infinity_is_no_finding_but_a_lost_nan_is(lab, op, values, label):
+def test_special_values_are_excused_only_where_the_order_of_arithmetic_decides(lab, op, values, label):
     inputs = f"{{x: {{values: {{literal: {values}}}}}}}"
     (spec,) = files.parse(f"framework: torch\nop: {op}\ninputs: {inputs}\ncompile: {{mode: lazy}}")
     _, seen = try_case(Drawn(Experiment(lab, spec), spec, [Subject("op")]))

@@ -49,6 +49,12 @@ def test_a_message_is_one_cause_in_any_op_but_a_symptom_is_not():
     assert not explains(spec(), spec(more="compile: {mode: lazy}"), error("no such axis"))
 
 
+def test_names_of_one_op_and_its_mirror_have_one_cause():
+    ops = {"x.amin()": ["amin"], "x.amax()": ["amax"], "x.norm()": ["abs", "amax"], "x.sum()": ["sum"]}
+    least, most, norm, total = (Cause.of(bind(spec(op)), WRONG, lambda case: ops[case.call]) for op in ops)
+    assert least == most and most.explains(norm) and not most.explains(total)
+
+
 def test_a_known_spec_stands_only_for_its_own_failure():
     known = bind(spec(more="dtype: bf16\nexpect: {mismatch: values}"))
     assert expects(known, bind(spec("torch.cumsum(x, 1)", "{x: [9, 9]}", "dtype: bf16")), WRONG)

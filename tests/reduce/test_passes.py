@@ -194,3 +194,21 @@ def test_a_threshold_is_found_under_another_failure_at_odd_sizes():
         return rows > 1 and length >= 64000 and (OTHER_ERROR if length % 16 else ERROR)
 
     assert outline(reduced(spec_of("x.abs()", "{x: [2, 65536]}"), bug)) == ("x.abs()", [2, 64000])
+
+
+def test_the_search_for_sizes_ends_at_the_lowest_rank_with_the_pass_beside_it():
+    found = reduced(spec_of("x.exp()", "{x: [2, 8, 30, 500]}"), lambda case: last_size(case) > 64 and ERROR)
+    trials = found.trials
+    assert outline(found) == ("x.exp()", [65])
+    assert insight.about_sizes(found, with_rule=False).nearest_pass == {"x.shape[0]": 64}
+    assert found.trials == trials
+
+
+@pytest.mark.parametrize("rank", [2, 3, 4])
+@pytest.mark.parametrize("below", [None, OTHER_ERROR])
+def test_a_pass_at_a_lower_rank_is_not_taken_for_a_pass_at_that_size(rank, below):
+    def bug(case):
+        return below if len(case.inputs[0].shape) < rank else last_size(case) > 64 and ERROR
+
+    found = reduced(spec_of("x.exp()", "{x: [2, 8, 30, 500]}"), bug)
+    assert outline(found) == ("x.exp()", [1] * (rank - 1) + [65])

@@ -19,6 +19,13 @@ def test_the_items_that_fail_together_are_found_with_a_bisection_each(count, dat
     assert len(tried) <= len(culprits) * (math.ceil(math.log2(count)) + 1) + 4
 
 
+@given(st.lists(st.floats(0.01, 1), min_size=1, max_size=40), st.data())
+def test_weights_change_no_answer_and_items_that_pass_together_give_nothing(weights, data):
+    culprits = data.draw(st.sets(st.integers(0, len(weights) - 1), max_size=3))
+    found = fewest(range(len(weights)), lambda kept: culprits and culprits <= set(kept), weights, True)
+    assert found == sorted(culprits)
+
+
 def test_another_failure_does_not_hide_an_item():
     def reply(kept):
         return Reply.OTHER if 3 in kept else Reply.FAILS if 11 in kept else Reply.PASSES

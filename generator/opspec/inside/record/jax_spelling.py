@@ -30,6 +30,8 @@ _FUNCTIONS = {
 }  # fmt: skip
 _PARAMETERS = {"reduce_axes": "axes", "axis": "axes"}
 _REDUCTIONS = {"sum": "sum", "prod": "prod", "max": "max", "min": "min", "and": "all", "or": "any"}
+# The last two are one private module, which has moved between releases.
+_HOMES_OF_PRIMITIVES = ("lax", "lax.linalg", "jax.random", "jax._src.random.prng", "jax._src.prng")
 _known: dict[Any, str | None] = {}
 
 
@@ -88,7 +90,7 @@ def _guesses(equation: Any, operands: Sequence[Operand]) -> Iterator[str]:
                 yield from guesses(name, codes, equation)
     with contextlib.suppress(Unwritable):
         keywords = [f"{key}={source(value)}" for key, value in equation.params.items()]
-        for module in ("lax", "lax.linalg"):
+        for module in _HOMES_OF_PRIMITIVES:
             yield f"{module}.{name}_p.bind({', '.join([*exact, *keywords])})"
 
 
