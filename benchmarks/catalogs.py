@@ -39,6 +39,8 @@ def run(name: str, budget: str | None, out: Path) -> None:
     usual_budget, words = CAMPAIGNS[name]
     command = ["fuzz", *words, "--budget", budget or usual_budget, "--out", str(out / name), "--json"]
     done = subprocess.run([sys.executable, "-m", "opspec", *command], capture_output=True, text=True)
+    if done.returncode == 2:
+        sys.exit(done.stderr)
     (out / f"{name}.jsonl").write_text(done.stdout)
     confirmed = [found for found in map(json.loads, done.stdout.splitlines()) if found.get("confirmed")]
     print(f"opspec {' '.join(command)}\n{done.stderr.strip()}")

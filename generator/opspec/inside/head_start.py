@@ -1,4 +1,4 @@
-"""`python repro.py`, begun before repro.py is known. A program of its own, that imports nothing of opspec.
+"""`python repro.py`, begun before repro.py is known. A program of its own, with no opspec package.
 
 It runs the head that the script is expected to have, and waits for the script. Then it runs the script
 from its first line, leaving out only the statements that it has run already.
@@ -6,9 +6,12 @@ from its first line, leaving out only the statements that it has run already.
 
 import ast
 import builtins
+import contextlib
 import gc
+import importlib
 import json
 import os
+import runpy
 import sys
 import types
 from importlib.machinery import SourceFileLoader
@@ -38,15 +41,19 @@ def _run_head(head: str, variables: dict[str, Any]) -> None:
         del variables[name]
 
 
-def _load_early(source: str) -> list[str]:
+def _load_early(modules: list[str]) -> list[str]:
     """Runs what the compiler would on first use. Gives the words by which a script could tell.
 
     For example `utils.checkpoint`: it is no attribute of torch until something has imported it.
     """
     before = set(sys.modules)
-    exec(source, {})
+    for name in modules:
+        importlib.import_module(name)
+        if name == "torch._inductor.compile_fx":
+            with contextlib.suppress(Exception):  # the script will meet the same error, and report it
+                runpy.run_path(os.path.join(os.path.dirname(__file__), "inductor.py"))["prime"]()
     attached = [name for name in sys.modules.keys() - before if name.rpartition(".")[0] in before]
-    return [".".join(name.split(".")[-2:]) for name in attached] + ["torch.ops."] * bool(source)
+    return [".".join(name.split(".")[-2:]) for name in attached] + ["torch.ops."] * bool(modules)
 
 
 def _leave_at_once(status: int) -> None:
@@ -62,7 +69,7 @@ def main(descriptor: str, path: str, head: str, early: str) -> None:
     variables = _become_main(path)
     gc.disable()  # imports make no garbage worth the third of their time that looking for it takes
     _run_head(head, variables)
-    telltales = _load_early(early)
+    telltales = _load_early(early.split())
     gc.freeze()
     gc.enable()
     opspec.send_bytes(json.dumps({"value": None}).encode())

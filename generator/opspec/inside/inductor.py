@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import pkgutil
 import re
 import subprocess
 from types import SimpleNamespace
@@ -21,6 +22,9 @@ def prime() -> None:
         cpu_vec_isa.subprocess = subprocess
     # Imports the C++ builder, and checks the precompiled header, which means preprocessing it.
     codecache.CppPythonBindingsCodeCache.load_pybinding(["float*"], _EMPTY_KERNEL)
+    # The keys of its caches hash all of torch's source and triton's, and are then remembered.
+    codecache.torch_key()
+    pkgutil.resolve_name("torch._inductor.runtime.triton_compat:triton_key")()  # last: it may be missing
 
 
 def _load_in_a_fork(command: list[str], **options: object) -> None:

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -12,6 +13,9 @@ from torch.utils._pytree import tree_leaves
 _PLUMBING = re.compile(
     r"(?:new_)?(?:empty|full|zeros|ones)\w*|scalar_tensor|lift_fresh|clone|copy_|_to_copy|set_|detach|alias"
 )
+_SEED = re.compile(r"^torch\.manual_seed\(\d+\)$", re.MULTILINE)
+_tags: dict[str, str] = {}  # for torch's cache, by a script without its seed
+_scripts: set[str] = set()  # that this worker has run
 
 
 def reset(variables: dict[str, Any]) -> None:
@@ -21,9 +25,19 @@ def reset(variables: dict[str, Any]) -> None:
         torch._dynamo.utils.counters.clear()
     # A graph that an earlier trial cached on disk can change this one's result. C++ kernels stay cached.
     if hasattr(config := sys.modules.get("torch.compiler.config"), "cache_key_tag"):
-        config.cache_key_tag = os.urandom(8).hex()  # type: ignore[union-attr]
+        config.cache_key_tag = _cache_tag(variables["__file__"])  # type: ignore[union-attr]
     if (xla := sys.modules.get("torch_xla")) and xla._XLAC._xla_runtime_is_initialized():
         xla._XLAC._clear_xla_counters()  # its cache holds only graphs that compiled, so it can stay
+
+
+def _cache_tag(path: str) -> str:
+    """A new one, unless this is an earlier script with a new seed: other values need no other code."""
+    script = Path(path).read_text(encoding="utf-8")
+    program = _SEED.sub("", script)
+    if program not in _tags or script in _scripts:
+        _tags[program] = os.urandom(8).hex()
+    _scripts.add(script)
+    return _tags[program]
 
 
 def bypassed(variables: dict[str, Any], compiled: bool) -> str | None:

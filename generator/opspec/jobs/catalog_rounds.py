@@ -30,6 +30,7 @@ _SHARES = {"rank": 0.1, "size": 0.75, "dtype": 0.5, "layout": 0.1, "values": 0.2
 # The dtypes of models count for more.
 _DTYPES = {"bfloat16": 10, "float16": 3, "int64": 2, "int32": 2}
 _DTYPES |= dict.fromkeys(["float64", "complex64", "int8", "uint8", "bool", "float32"], 1)
+_INTEGERS_IN_CHAINS = {"int64": 6, "int32": 6, "int8": 12, "uint8": 12}
 _QUICK = 0.3  # seconds; an op whose cases take this long gets half as many
 _PRIOR = 200  # cases of a kind that count as much as its first share
 _FALLBACKS = 2  # an op is given up at some ranks after so many, unless a case there has reached the compiler
@@ -223,8 +224,10 @@ class CatalogRounds:
         return next(self._changes[kind])
 
     def _dtype_change(self, entries: list[_Entry]) -> Change:
-        """Among those that the catalogue gives the ops. A chain was checked with floats only."""
+        """Among those that the catalogue gives the ops. A chain may then be invalid, which costs little."""
         dtypes = [d for d in _DTYPES if all(d in entry.op.dtypes for entry in entries)]
-        dtypes = [d for d in dtypes if self._chain == 1 or "float" in d] or [bind(self._catalog.base).dtype]
-        (dtype,) = self._random.choices(dtypes, [_DTYPES.get(d, 1) for d in dtypes])
+        dtypes = dtypes or [bind(self._catalog.base).dtype]
+        # Few chains take integers at all, so those that do get them more often.
+        weights = _DTYPES | (_INTEGERS_IN_CHAINS if self._chain > 1 else {})
+        (dtype,) = self._random.choices(dtypes, [weights.get(d, 1) for d in dtypes])
         return functools.partial(change_dtype, dtype=dtype)

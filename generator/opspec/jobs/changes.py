@@ -135,13 +135,15 @@ def change_dtype(spec: Spec, dtype: str) -> Spec:
     keeps_values = all(is_float(dtype) and is_float(item.dtype) for item in chosen)
     if case.mlir or not (keeps_values or {i.name for i in chosen} <= {i.name for i in _free(spec)}):
         return spec
-    changes: dict[Key, Any] = {("inputs", item.name, "dtype"): item.dtype for item in tensors}
-    for item in chosen:
-        changes["inputs", item.name, "dtype"] = dtype
-        if not keeps_values:
+    default = dtype if is_float(dtype) else case.dtype
+    changes: dict[Key, Any] = {("dtype",): REMOVE if default == "float32" else default}
+    for item in tensors:
+        own = dtype if item in chosen else item.dtype
+        changes["inputs", item.name, "dtype"] = REMOVE if own == default else own
+        if item in chosen and not keeps_values:
             signed = dtype.startswith("int") and item.fill == "uniform" and item.values["low"] < 0
             changes["inputs", item.name, "values"] = {"integers": _SIGNED} if signed else REMOVE
-    return spec.edit(changes | ({("dtype",): dtype} if is_float(dtype) else {}))
+    return spec.edit(changes)
 
 
 def change_layout(spec: Spec, layout: str, pick: int) -> Spec:
@@ -230,10 +232,16 @@ def _with_ordinary_values(spec: Spec) -> Spec:
     return spec.edit({("inputs", name, "values"): REMOVE for name in special})
 
 
-# For the kinds that give a case a trait: the change that takes it away.
-UNDOINGS: dict[str, Change] = {
-    "grad": lambda spec: spec.edit({("grad",): REMOVE}),
-    "values": _with_ordinary_values,
-    "layout": _without_layouts,
-    "dtype": partial(change_dtype, dtype="float32"),
-}
+def _in_bfloat16(spec: Spec) -> Spec:
+    """It has the same trait as float16, and is the one that models use."""
+    return change_dtype(spec, "bfloat16") if bind(spec).dtype == "float16" else spec
+
+
+# For the kinds that give a case a trait: the changes that take it away, or make it more usual.
+UNDOINGS: list[tuple[str, Change]] = [
+    ("grad", lambda spec: spec.edit({("grad",): REMOVE})),
+    ("values", _with_ordinary_values),
+    ("layout", _without_layouts),
+    ("dtype", partial(change_dtype, dtype="float32")),
+    ("dtype", _in_bfloat16),
+]

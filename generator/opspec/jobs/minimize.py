@@ -72,6 +72,8 @@ def _reduce(
         problem.explore, problem.notes = plan.explore, list(plan.notes)
         # Trials that turn out not to be needed would eat a budget of trials.
         problem.workers = 1 if plan.budget and plan.budget.trials else plan.workers or os.cpu_count() or 1
+        if problem.workers > 1 and not spec.open_inputs:  # both processes take seconds to start
+            in_background(lambda: experiment.prepare_confirmation(spec))
         try:
             own = _find_failure(problem, known, plan)
             if not problem.adopted:

@@ -11,7 +11,7 @@ from opspec.core.failure import Failure, Kind
 from opspec.core.observation import Observation, Obstacle
 from opspec.core.verdict import Verdict
 from opspec.jobs.campaign import FELL_BACK, Drawn
-from opspec.jobs.causes import lowered_ops, traits_of
+from opspec.jobs.causes import lowered_ops
 from opspec.jobs.changes import UNDOINGS, flattened
 
 _LAPACK = re.compile(r"\blapack_\w+")  # jax calls it on the CPU, and no other compiler is meant to
@@ -68,8 +68,8 @@ def _plainest(drawn: Drawn, seen: Observation) -> tuple[Drawn, Observation]:
     """A symptom's cause is told by the case's traits, so those that it does not need must go."""
     assert seen.finding
     symptom = seen.finding.kind, seen.finding.signal  # "NaN" and "wrong values" may well be one bug
-    for kind, undo in UNDOINGS.items():
-        if kind in drawn.kinds and traits_of(bind(spec := undo(drawn.spec))) != traits_of(bind(drawn.spec)):
+    for kind, undo in UNDOINGS:
+        if kind in drawn.kinds and (spec := undo(drawn.spec)).data != drawn.spec.data:
             plainer = drawn.experiment.observe(spec)
             if plainer.finding and (plainer.finding.kind, plainer.finding.signal) == symptom:
                 drawn, seen = replace(drawn, spec=spec, kinds=[k for k in drawn.kinds if k != kind]), plainer

@@ -26,7 +26,8 @@ from opspec.reduce.size import Size, size_of
 from opspec.reduce.spaces import NumberSearch, shapes_of
 
 _PATIENCE = 20  # a case this many times slower than the failure is a hang, not worth waiting for
-_SLOW_TRIAL = 0.75  # seconds; below that, a second worker costs more to start than it saves
+_SLOW_TRIAL = 0.2  # seconds; below that, a second worker costs more to start than it saves
+_FIRST_TRIAL = 0.4  # the share of its time that later trials take, since it also warms the compiler up
 _NUMBER = re.compile(r"(?<![\w.:])\d{1,18}(?![\w.]\w)")
 _MOST_NUMBERS = 40  # of an error's text, as hints for the search
 
@@ -156,7 +157,8 @@ class Problem:
     @property
     def spare_workers(self) -> int:
         """How many trials are worth starting before it is known that they are needed."""
-        is_slow = len(self._seconds) > 1 and statistics.fmean(self._seconds[1:]) > _SLOW_TRIAL
+        first, *later = self._seconds or [0]
+        is_slow = statistics.fmean(later or [first * _FIRST_TRIAL]) > _SLOW_TRIAL
         return self.workers - 1 if is_slow and self.experiment.runs_side_by_side else 0
 
     def start_early(self, spec: Spec) -> None:

@@ -14,15 +14,10 @@ from opspec.core.imports import bound_by
 from opspec.core.script import Script
 from opspec.trial.preload import PACKAGES
 
-# What a compiler does on its first use besides importing itself, by the module that it imports.
-_FIRST_USE = {
-    "torch._inductor.compile_fx": "import torch._inductor.cpu_vec_isa as isa; isa.valid_vec_isa_list()"
-}
-
 
 class Head(NamedTuple):
     source: str
-    early: str  # what the script's compiler would load later
+    early: str  # the modules that the script's compiler would load later
     covers: list[int]  # the script's statements that must not run again, by their place
 
 
@@ -46,8 +41,7 @@ def head_of(script: Script) -> Head:
         name not in PACKAGES for own in script.case.imports for s in parse(own).body for name in _packages(s)
     )
     late = [] if may_configure or taken != expected else dict.fromkeys(script.preload)
-    early = "\n".join(f"import {name}\n{_FIRST_USE.get(name, '')}" for name in late)
-    return Head("\n".join(lines), early, list(actions))
+    return Head("\n".join(lines), " ".join(late), list(actions))
 
 
 def _length(script: Script, statements: list[ast.stmt]) -> int:

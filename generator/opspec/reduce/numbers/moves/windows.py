@@ -15,6 +15,7 @@ _WIDTH = 1.95
 _WORTHWHILE = 250  # a result below this is small already, and leaves little room for a window
 _FAR = 4  # a window is looked for at least this many times below the result
 _ALIGNED_FAILURES = 3  # fewer often share a large divisor by chance
+_MOST_TRIALS = 7  # they reach to about 1,000, where most kernels of their own end
 _LEAST = 8  # and above this value: smaller sizes share one kernel, and the floor stands for them
 
 
@@ -31,7 +32,7 @@ def find_lower_window(descent: Descent) -> bool:
         return False
     if len(history.failing_values(knob)) == 1 or history.error_gives_limit(descent.point, knob):
         return False  # it fails at one value, or the error says why nothing smaller does
-    for value in _values_in_gaps(descent, knob):
+    for value in itertools.islice(_values_in_gaps(descent, knob), _MOST_TRIALS):
         point = put(descent.point, {knob: value})
         if descent.space.is_valid(point) and history.ask(point) is Reply.FAILS:
             descent.point = point
