@@ -180,3 +180,9 @@ def test_one_step_between_the_smallest_float16_numbers_is_rounding(trial):
     x = {"shape": [5], "values": {"literal": [-7.4, 8.0, 3.0, -0.1, -6.0]}}
     seen = trial("F.softmin(x, dim=0)", {"x": x}, target="xla", dtype="float16", compile={"mode": "lazy"})
     assert seen.clean
+
+
+def test_a_gradient_may_go_to_any_element_of_a_large_tie(trial):
+    tied = {"x": {"shape": [2, 300], "values": {"integers": {"low": 0, "high": 2}}}}
+    lazy = {"compile": {"mode": "lazy"}, "grad": True}
+    assert not trial("torch.kthvalue(x, 3, dim=1).values", tied, target="xla", **lazy).finding

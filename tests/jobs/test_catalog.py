@@ -98,7 +98,10 @@ def test_chains_are_valid_and_hold_views_and_writes(lab, torch_ops):
         ("F.normalize(x)", "[[nan, -1, inf]]", "failed"),
         ("F.interpolate(x, size=(5, 6), mode='bilinear')", "[[[[inf]]]]", "inconclusive"),
         ("F.normalize(x, p=-1.0)", "[[-3.0e+38, 3.0e+38]]", "inconclusive"),
+        ("F.layer_norm(x, (2,))", "[3.0e+38, -3.0e+38]", "inconclusive"),
+        ("torch.ops.aten.native_dropout_backward(x, x < 0, 2.0)", "[inf]", "inconclusive"),
         ("torch.logsumexp(x, 0)", "[inf, 1]", "failed"),
+        ("x.amin(0)", "[inf, inf]", "failed"),
     ],
 )
 def test_special_values_are_excused_only_where_the_order_of_arithmetic_decides(lab, op, values, label):

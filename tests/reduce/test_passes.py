@@ -8,6 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from opspec.core.failure import Failure, Kind
+from opspec.core.observation import Observation
+from opspec.core.stage import Stage
 from opspec.reduce import axes, engine, insight, problem, start
 from opspec.reduce.numbers.history import Reply
 from opspec.reduce.parts import python
@@ -212,3 +215,17 @@ def test_a_pass_at_a_lower_rank_is_not_taken_for_a_pass_at_that_size(rank, below
 
     found = reduced(spec_of("x.exp()", "{x: [2, 8, 30, 500]}"), bug)
     assert outline(found) == ("x.exp()", [1] * (rank - 1) + [65])
+
+
+def test_a_case_that_is_only_slow_is_not_waited_for_again_and_again():
+    hang = Failure(Kind.TIMEOUT, Stage.COMPILE, "timeout")
+    found, waited = reduced(spec_of("x.exp()"), lambda case: last_size(case) > 20 and hang), []
+
+    def run_longer(spec, _):
+        waited.append(spec.shapes["x"])
+        return Observation("fake", failure=hang if spec.shapes["x"][-1] > 40 else None)
+
+    found.experiment.confirm, first = run_longer, Future()
+    first.set_result(engine.run_alone(found, found.best))
+    assert engine.confirm(found, engine.MINIMIZE, first).spec is found.original
+    assert waited == [(21,), (4, 50)]

@@ -15,6 +15,7 @@ import numpy as np
 Array = Any
 Noise = Callable[[tuple[int, ...]], Array]  # from -1 to 1
 
+_LARGE_TIE = 5  # elements
 _NOWHERE = -(1 << 60)  # the rank of an index that is out of range or repeated; no noise reaches it
 
 
@@ -45,6 +46,16 @@ class Choice:
             return results
         order = np.argsort(noise((results[0].shape[self.axes[0]],)))
         return [np.take(result, order, self.axes[0]) for result in results]
+
+    def in_large_ties(self, operand: Array, indices: Array) -> Array:
+        """The elements that equal a picked one, where those are too many for variants to pick each in turn."""
+        ranks, last = _ranks(operand), range(-len(self.axes), 0)
+        moved, picked = np.moveaxis(ranks, self.axes, last), self._ranks_pointed_at(ranks, indices)
+        rows = np.arange(len(picked))[:, None] * ranks.size  # keeps the ranks of each row apart
+        keys = moved.reshape(len(picked), -1) + rows
+        tied, counts = np.unique(keys, return_counts=True)
+        found = np.isin(keys, np.intersect1d(tied[counts >= _LARGE_TIE], picked + rows))
+        return np.moveaxis(found.reshape(moved.shape), last, self.axes)
 
     def _ranks_pointed_at(self, ranks: Array, indices: Array) -> Array:
         last = range(-len(self.axes), 0)

@@ -9,6 +9,7 @@ from .freedoms import Freedom
 
 Array = Any
 
+_HUGE = 1e36
 _MARGIN = 3  # a few draws do not reach the tails of the noise, so this many times their reach is added
 _GROSS = 0.25  # a difference above this share of the values is more than a reader would call rounding
 # Near zero, rounding is measured against the typical value. So that no element of a smaller scale hides
@@ -100,10 +101,10 @@ class Suspect:
         count = f"{self.name}: {self.unexplained} of {self.want.size}"
         if self.freedom and self.is_exact:
             return f"Mismatched elements in {count} indices are repeated or point at other values"
+        overflow = "" if (np.abs([got, want]) < _HUGE).any() else ", where both are huge or not finite"
         if (np.isnan(got) != np.isnan(want)).any():
-            is_all_infinite = not (np.isfinite(got) | np.isfinite(want)).any()
-            return f"NaN in other places of {self.name}" + ", where the other is infinite" * is_all_infinite
-        return f"Mismatched elements in {count}, such as {got[:3]} for {want[:3]}"
+            return f"NaN in other places of {self.name}{overflow}"
+        return f"Mismatched elements in {count}, such as {got[:3]} for {want[:3]}{overflow}"
 
     def _settled(self, array: Array) -> Array:
         return self.freedom.settled(array.reshape(self.freedom.result.shape)) if self.freedom else array

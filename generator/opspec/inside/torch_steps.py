@@ -81,11 +81,24 @@ class _Varied(TorchDispatchMode):  # type: ignore[misc]
         outputs = call.outputs(returned, call.args)
         if outputs and all(t.numel() or call.name in _SIGNS or "norm" in call.name for t in outputs):
             step = call.step(kind, operands, before, outputs)
+            if step and step.choice and self._variant.direction and operands[0].requires_grad:
+                _open_gradient(call, step)
             if step and (results := self._variant.vary(step)) is not step.results:
                 for output, values in zip(outputs, results, strict=True):
                     # Through .data, or autograd would take it for the op's own write.
                     output.data.copy_(torch.tensor(values).reshape(output.shape))
         return returned
+
+
+def _open_gradient(call: "_Call", step: Step) -> None:
+    """The gradient may go to any element of a tie. NaN stands for any value.
+
+    A pooling's ties are within its small windows, which the variants cover.
+    """
+    assert step.choice
+    tied = step.choice.in_large_ties(step.operands[0], step.results[-1])
+    if tied.any() and "pool" not in call.name:
+        call.args[0].register_hook(lambda gradient: gradient.masked_fill(torch.tensor(tied), math.nan))
 
 
 class _Call:

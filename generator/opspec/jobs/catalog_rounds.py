@@ -199,7 +199,9 @@ class CatalogRounds:
             rate = (self._news[kind] + usual * _PRIOR) / (self._tried[kind] + _PRIOR)
             return min(_SHARES[kind] * min(max(rate / usual, 0.75), 2), 0.8)
 
-        return [kind for kind in self._changes if self._random.random() < share(kind)]
+        kinds = [kind for kind in self._changes if self._random.random() < share(kind)]
+        # Special values sit on an op's kinks and ties, where several gradients are right.
+        return [kind for kind in kinds if kind != "values" or "grad" not in kinds]
 
     def _drawn(self, spec: Spec, entries: list[_Entry], kinds: list[str]) -> Drawn:
         made = []

@@ -29,7 +29,6 @@ _MOST_ELEMENTS = 1 << 16  # of one input; a larger case costs more, and its size
 _MOST_LITERAL = 256  # elements that are written out; a larger input is filled with one special value
 _LARGEST_AXIS = 4  # a number in the code up to this one may be an axis, and not a size
 _NEEDS_DISTINCT_INDICES = re.compile(r"scatter\b|put\b|index_copy|unpool|sorter")
-_LARGEST = {"float16": 65504.0, "bfloat16": 3e38}  # finite; the second is near enough for float32 too
 _SPECIAL: dict[str, list[float]] = {
     "nan": [math.nan],
     "infinities": [math.inf, -math.inf],
@@ -154,13 +153,18 @@ def change_layout(spec: Spec, layout: str, pick: int) -> Spec:
     return spec.edit({("inputs", _pick(names, pick), "layout"): layout})
 
 
+def largest(dtype: str) -> float:
+    """The largest finite value, or one that is near enough for both float32 and bfloat16."""
+    return 65504.0 if dtype == "float16" else 3e38
+
+
 def put_special_values(spec: Spec, kind: str, pick: int, seed: int) -> Spec:
     """Into about a third of one float input. "ties" leaves every float input only three values."""
     floats = [item for item in _free(spec) if is_float(item.dtype) and item.size]
     if kind == "ties" or not floats:
         return spec.edit({("inputs", i.name, "values"): {"integers": {"low": -1, "high": 2}} for i in floats})
     item, numbers = _pick(floats, pick), random.Random(seed)
-    scale = _LARGEST.get(item.dtype, _LARGEST["bfloat16"]) if kind == "extremes" else 1
+    scale = largest(item.dtype) if kind == "extremes" else 1
     special = [value * scale for value in _SPECIAL[kind]]
     low, high = (item.values["low"], item.values["high"]) if item.fill == "uniform" else (-2, 2)
 

@@ -20,6 +20,7 @@ from opspec.jobs.campaign import Campaign, CampaignFinding, CampaignShelf, Drawn
 from opspec.jobs.causes import Cause, expects, lowered_ops, words_of
 from opspec.jobs.findings import Finding
 from opspec.jobs.minimize import Plan, reduce_seen
+from opspec.jobs.try_case import depends_on_order
 from opspec.sources.specs.files import find, read
 from opspec.storage.folder import Contents
 from opspec.storage.store import key_of
@@ -105,9 +106,11 @@ class Triage:
         return shelf.kept
 
     def _keep(self, group: Group, drawn: Drawn, finding: Finding) -> CampaignFinding | None:
-        """Reduced, a failure may show itself as a known one, or as that of an earlier finding."""
+        """Reduced, a failure may show itself as a known one, as that of an earlier finding, or as legal."""
         case, failure, subject = bind(finding.spec), finding.result.failure, drawn.subjects[0]
         assert failure
+        if not subject.spec and depends_on_order(drawn.experiment.lab, case, failure):
+            return None
         cause = self._cause(drawn, case, failure, group.is_new)
         lowered = lowered_ops(str(finding.files.get("minimal.mlir", "")))
         names = _blamed(drawn, case) or [" + ".join(sorted(words_of(case)))]

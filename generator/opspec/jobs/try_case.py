@@ -5,21 +5,32 @@ import re
 from dataclasses import replace
 
 from opspec.backends import ir
-from opspec.core.case import bind
+from opspec.core.case import Case, bind
 from opspec.core.errors import OpspecError
 from opspec.core.failure import Failure, Kind
 from opspec.core.observation import Observation, Obstacle
 from opspec.core.verdict import Verdict
 from opspec.jobs.campaign import FELL_BACK, Drawn
 from opspec.jobs.causes import lowered_ops
-from opspec.jobs.changes import UNDOINGS, flattened
+from opspec.jobs.changes import UNDOINGS, flattened, largest
+from opspec.trial.lab import Lab
 
 _LAPACK = re.compile(r"\blapack_\w+")  # jax calls it on the CPU, and no other compiler is meant to
 _BYPASSED = re.compile(rf"on the CPU instead|to eager mode|found no graph|{_LAPACK.pattern}")
 _OPEN_VALUES = Obstacle(Verdict.INCONCLUSIVE, "the catalogue says that its values may differ between devices")
+_HUGE = "both are huge or not finite"  # from inside/suspect.py
 _OVERFLOW = Obstacle(Verdict.INCONCLUSIVE, "with such values, the order of operations decides what is finite")
 _MATRIX_OPS = {"convolution", "dot", "dot_general", "fft", "triangular_solve", "cholesky"}  # of StableHLO
-_NEAR_OVERFLOW = 1e37  # float32 cannot hold the sum of a few dozen of these
+_ARITHMETIC = {
+    "add",
+    "subtract",
+    "multiply",
+    "divide",
+    "power",
+    "batch_norm_training",
+    "batch_norm_inference",
+}
+_NEAR_OVERFLOW = 0.03  # of the dtype's largest number; it cannot hold the sum of a few dozen such values
 
 
 def label_of(seen: Observation) -> str:
@@ -35,33 +46,36 @@ def try_case(drawn: Drawn) -> tuple[Drawn, Observation]:
         seen = drawn.experiment.with_validity(drawn.spec, seen)
     if not (failure := seen.finding) or drawn.subjects[0].spec:
         return drawn, seen
+    lab, case = drawn.experiment.lab, bind(drawn.spec)
     if drawn.leaves_values_open and failure.kind is Kind.VALUES:
         return drawn, replace(seen, obstacle=_OPEN_VALUES)
-    if failure.kind is Kind.VALUES and _depends_on_order(drawn, failure):
+    if depends_on_order(lab, case, failure):
         return drawn, replace(seen, obstacle=_OVERFLOW)
-    if "custom_call" in failure.text and (call := _LAPACK.search(_ir(drawn))):
+    if "custom_call" in failure.text and (call := _LAPACK.search(_ir(lab, case))):
         return drawn, replace(seen, obstacle=Obstacle(Verdict.INCONCLUSIVE, f"jax leaves it to {call[0]}"))
     return (drawn, seen) if failure.has_message or failure.kind is Kind.TIMEOUT else _plainest(drawn, seen)
 
 
-def _depends_on_order(drawn: Drawn, failure: Failure) -> bool:
+def depends_on_order(lab: Lab, case: Case, failure: Failure) -> bool:
     """Whether a compiler may give these values by ordering its arithmetic in another way.
 
     `inf * (a + b)` is inf where `inf * a + inf * b` is NaN. A convolution may multiply a NaN by its padding,
     or skip that. A sum of extremes may overflow or not. But `logsumexp` has no excuse for a NaN at inf.
     """
-    written = [item.values for item in bind(drawn.spec).tensors if item.fill in ("literal", "constant")]
-    sizes = [abs(value) for value in flattened(written)]
-    is_nan, is_nan_for_inf = failure.signature == "NaN", "the other is infinite" in failure.text
+    if failure.kind is not Kind.VALUES:
+        return False
+    written = [item for item in case.tensors if item.fill in ("literal", "constant")]
+    shares = [abs(value) / largest(item.dtype) for item in written for value in flattened(item.values)]
+    is_nan, has_nan = failure.signature == "NaN", any(map(math.isnan, shares))
     excuses = set[str]()
-    if is_nan_for_inf or (is_nan and not all(map(math.isfinite, sizes))):
+    if is_nan and has_nan:
         excuses |= _MATRIX_OPS
-    if is_nan_for_inf and math.inf in sizes:
-        excuses.add("multiply")
-    if any(_NEAR_OVERFLOW <= size < math.inf for size in sizes):
-        excuses |= {*_MATRIX_OPS, "add", "subtract", "multiply", "divide", "power"}
+    if _HUGE in failure.text or (is_nan and math.inf in shares and not has_nan):
+        excuses |= {*_MATRIX_OPS, "multiply"}
+    if any(_NEAR_OVERFLOW <= share < math.inf for share in shares):
+        excuses |= {*_MATRIX_OPS, *_ARITHMETIC}
     # Without IR, nothing shows that the op is free of them.
-    return bool(excuses) and bool(excuses.intersection(lowered_ops(_ir(drawn)) or excuses))
+    return bool(excuses) and bool(excuses.intersection(lowered_ops(_ir(lab, case)) or excuses))
 
 
 def _plainest(drawn: Drawn, seen: Observation) -> tuple[Drawn, Observation]:
@@ -76,8 +90,8 @@ def _plainest(drawn: Drawn, seen: Observation) -> tuple[Drawn, Observation]:
     return drawn, seen
 
 
-def _ir(drawn: Drawn) -> str:
+def _ir(lab: Lab, case: Case) -> str:
     try:
-        return ir.make(drawn.experiment.lab, bind(drawn.spec), "stablehlo").text
+        return ir.make(lab, case, "stablehlo").text
     except OpspecError:
         return ""

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from typing import NamedTuple
 
+from opspec.core.failure import Kind
 from opspec.core.observation import Observation
 from opspec.core.spec import Spec
 from opspec.reduce.numbers.history import OutOfBudget
@@ -72,13 +73,16 @@ def confirm(problem: Problem, passes: Sequence[Pass], started: Future[Observatio
     """The smallest case whose script also fails alone, in a new process. `started` is its first run."""
     knew_flaky, best = problem.is_flaky, problem.best
     runs = itertools.chain([started.result()], _runs_alone(problem, best))
-    if confirmed := _first_failure(problem, best, runs, max(2 * problem.attempts, _CONFIRM_ATTEMPTS)):
+    # A run that ends was slow, and no hang. Only the first case is known to outlast the longer wait.
+    hangs = problem.failure.kind is Kind.TIMEOUT and not knew_flaky
+    attempts, steps_back = (1, ()) if hangs else (max(2 * problem.attempts, _CONFIRM_ATTEMPTS), _FALLBACKS)
+    if confirmed := _first_failure(problem, best, runs, attempts):
         if problem.is_flaky and not knew_flaky:  # so some of the passes were luck
             reduce(problem, passes)
         if problem.best is best:
             return confirmed
     back = [spec for spec, _ in reversed(problem.adopted)]
-    for spec in (back[n] for n in sorted({min(n, len(back) - 1) for n in (0, *_FALLBACKS, len(back))})):
+    for spec in (back[n] for n in sorted({min(n, len(back) - 1) for n in (0, *steps_back, len(back))})):
         if spec is best and confirmed:
             break
         if spec is not best and (

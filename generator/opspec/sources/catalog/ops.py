@@ -22,7 +22,7 @@ from opspec.trial.worker import Host
 
 FRAMEWORKS = ("torch", "jax")
 _OF_THE_SEED = ("framework", "op", "inputs", "imports", "reference", "expect", "dims", "where", "calls")
-_SECONDS = 60  # for one case; they are small, and a hang holds up a worker for this long
+_SECONDS = 30  # for one case; they are small, and a hang holds up a worker for this long
 _FUNCTIONAL = "nn.functional."
 
 
