@@ -48,7 +48,7 @@ class Choice:
         return [np.take(result, order, self.axes[0]) for result in results]
 
     def in_large_ties(self, operand: Array, indices: Array) -> Array:
-        """The elements that equal a picked one, where those are too many for variants to pick each in turn."""
+        """The elements that equal a picked one, where they are too many for variants to pick each."""
         ranks, last = _ranks(operand), range(-len(self.axes), 0)
         moved, picked = np.moveaxis(ranks, self.axes, last), self._ranks_pointed_at(ranks, indices)
         rows = np.arange(len(picked))[:, None] * ranks.size  # keeps the ranks of each row apart
