@@ -63,7 +63,7 @@ def about_sizes(problem: Problem, with_rule: bool) -> Insight:
 
 
 def with_flakiness(insight: Insight, problem: Problem) -> Insight:
-    failed, runs = problem.repeats
+    failed, runs = problem.repeats.failed, problem.repeats.runs
     return (
         replace(insight, flaky_rate=round(failed / runs, 2), flaky_runs=runs) if problem.is_flaky else insight
     )

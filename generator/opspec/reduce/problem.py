@@ -21,7 +21,7 @@ from opspec.core.stage import Stage
 from opspec.core.verdict import Verdict
 from opspec.experiment.experiment import Experiment
 from opspec.experiment.validity import UNMEASURED, Measure
-from opspec.reduce.numbers.history import Answer, OutOfBudget, Reply, attempts_for
+from opspec.reduce.numbers.history import Answer, OutOfBudget, Repeats, Reply, attempts_for
 from opspec.reduce.size import Size, size_of
 from opspec.reduce.spaces import NumberSearch, shapes_of
 
@@ -62,7 +62,7 @@ class Problem:
         self._early: dict[str, Future[Observation]] = {}
         self._seconds: list[float] = []
         self._failures: dict[str, Observation] = {}
-        self._repeats: Counter[Reply] = Counter()  # of scripts that were already known to fail
+        self.repeats = Repeats()
 
     @property
     def failure(self) -> Failure:
@@ -173,7 +173,7 @@ class Problem:
     def record(self, spec: Spec, seen: Observation) -> Answer:
         reply, key = self._reply(seen), self._key(spec)
         if key in self._failures:
-            self._repeats[reply] += 1
+            self.repeats.add(reply)
         self._replies[key][reply] += 1
         self._seconds.append(seen.seconds)
         self.saw_pass |= seen.clean
@@ -215,15 +215,9 @@ class Problem:
         return any(self._replies[key][Reply.PASSES] for key in self._failures)
 
     @property
-    def repeats(self) -> tuple[int, int]:
-        """How often a failing script failed again, and how often one was run again."""
-        return self._repeats[Reply.FAILS], self._repeats.total()
-
-    @property
     def attempts(self) -> int:
         """How many passes it takes to believe one."""
-        failed, runs = self.repeats
-        return attempts_for((runs - failed + 1) / (runs + 2)) if self.is_flaky else 1
+        return attempts_for(self.repeats.miss) if self.is_flaky else 1
 
     def _key(self, spec: Spec) -> str:
         """Two specs with the same script are one case. Which failure a spec expects changes no trial."""

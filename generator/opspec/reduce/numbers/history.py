@@ -6,6 +6,7 @@ import math
 import operator
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from opspec.reduce.numbers.space import Knob, Point, Space, put
@@ -26,6 +27,23 @@ class Answer(NamedTuple):
     numbers: tuple[int, ...] = ()  # those in the error's text
 
 
+@dataclass
+class Repeats:
+    """Trials of cases that were already known to fail. Unlike the others, the search has not chosen them."""
+
+    failed: int = 0
+    runs: int = 0
+
+    def add(self, reply: Reply) -> None:
+        self.failed += reply is Reply.FAILS
+        self.runs += 1
+
+    @property
+    def miss(self) -> float:
+        """The chance that such a trial passes, by Laplace's rule: never 0 or 1."""
+        return (self.runs - self.failed + 1) / (self.runs + 2)
+
+
 class OutOfBudget(Exception):
     """Raised by a trial, to end the search with what it has."""
 
@@ -37,7 +55,7 @@ class History:
         self.space, self._trial = space, trial
         self.replies: dict[Point, Counter[Reply]] = defaultdict(Counter)
         self.numbers: dict[Point, tuple[int, ...]] = {}  # each failing point, with the numbers in its error
-        self._repeats: Counter[Reply] = Counter()  # of cases known to fail; free of the search's bias
+        self.repeats = Repeats()
 
     def ask(self, point: Point) -> Reply:
         """Runs one trial."""
@@ -46,7 +64,7 @@ class History:
     def record(self, point: Point, answer: Answer) -> Reply:
         """Takes in an answer: that of a trial just run, or one known from before."""
         if self.has_failed(point):
-            self._repeats[answer.reply] += 1
+            self.repeats.add(answer.reply)
         self.replies[point][answer.reply] += 1
         if answer.reply is Reply.FAILS:
             self.numbers[point] = answer.numbers
@@ -88,15 +106,9 @@ class History:
         return any(self.replies[point][Reply.PASSES] for point in self.numbers)
 
     @property
-    def repeats(self) -> tuple[int, int]:
-        """How often a failing case failed again, and how often one was run again."""
-        return self._repeats[Reply.FAILS], self._repeats.total()
-
-    @property
     def miss(self) -> float:
         """The chance that one trial of a failing case passes."""
-        failed, runs = self.repeats
-        return (runs - failed + 1) / (runs + 2) if self.is_flaky else 0  # Laplace's rule: never 0 or 1
+        return self.repeats.miss if self.is_flaky else 0
 
     @property
     def attempts(self) -> int:

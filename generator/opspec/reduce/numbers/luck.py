@@ -13,7 +13,7 @@ _COINCIDENCE = 6  # a doubt (see `_bounding_pass`) above which a pass gets one m
 
 
 def measure_rate(history: History, point: Point) -> None:
-    while history.is_flaky and history.repeats[1] < _RATE_RUNS:
+    while history.is_flaky and history.repeats.runs < _RATE_RUNS:
         history.ask(point)
 
 
