@@ -76,6 +76,7 @@ def command(oracle, start):
         ]
         path.write_text(json.dumps(spec | {"target": {"command": [*map(str, words), "{mlir}"]}}))
         words = [sys.executable, "-m", "opspec", "minimize", path, "--out", Path(folder, "out"), "--json"]
+        words += ["--jobs", "1"]  # idle cores would add trials that turn out not to be needed
         found = json.loads(subprocess.run(words, capture_output=True, check=False).stdout)
         oracle.calls = len(calls.read_text().splitlines())
     if "inputs" not in found:  # a flaky failure did not show

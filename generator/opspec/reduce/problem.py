@@ -26,7 +26,7 @@ from opspec.reduce.size import Size, size_of
 from opspec.reduce.spaces import NumberSearch, shapes_of
 
 _PATIENCE = 20  # a case this many times slower than the failure is a hang, not worth waiting for
-_SLOW_TRIAL = 0.2  # seconds; below that, a second worker costs more to start than it saves
+_SLOW_TRIAL = 0.25  # seconds; below that, a second worker costs more to start than it saves
 _FIRST_TRIAL = 0.4  # the share of its time that later trials take, since it also warms the compiler up
 _NUMBER = re.compile(r"(?<![\w.:])\d{1,18}(?![\w.]\w)")
 _MOST_NUMBERS = 40  # of an error's text, as hints for the search
