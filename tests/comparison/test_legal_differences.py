@@ -43,6 +43,7 @@ def healthy_cases():
         yield "xla", "torch", op, inputs(4, 33), {"dtype": "bfloat16", "grad": True, **lazy}
     for op, dtype in zip(ops(JAX_OPS), itertools.cycle(dtypes)):
         yield "iree", "jax", op, inputs(4, 256), {"dtype": dtype}
+    yield "iree", "jax", "x * y", inputs(4, 256), {"grad": True}  # its cosine is too rough to make weights
     for op in ("x.abs().sum(-1)", "x.abs() @ w.abs()", "x @ w"):
         yield "iree", "torch", op, inputs(4, 1024), {"dtype": "bfloat16"}
     for dtype in dtypes[:2]:  # all in one graph, since each costs seconds

@@ -49,6 +49,11 @@ def test_a_message_is_one_cause_in_any_op_but_a_symptom_is_not():
     assert not explains(spec(), spec(more="compile: {mode: lazy}"), error("no such axis"))
 
 
+def test_a_message_is_one_cause_in_any_dtype():
+    names = ("torch.FloatTensor", "torch.DoubleTensor", "CPUBFloat16Type", "f32")
+    assert len({Cause.of(bind(spec()), error(f"[{name} [N]] was modified")) for name in names}) == 1
+
+
 def test_names_of_one_op_and_its_mirror_have_one_cause():
     ops = {"x.amin()": ["amin"], "x.amax()": ["amax"], "x.norm()": ["abs", "amax"], "x.sum()": ["sum"]}
     least, most, norm, total = (Cause.of(bind(spec(op)), WRONG, lambda case: ops[case.call]) for op in ops)

@@ -104,6 +104,7 @@ _WRAPPER = re.compile(
 _DTYPE = re.compile(
     r"""(?<![A-Za-z0-9])(?:torch\.|c10::|at::)?k?(?:
         (?:b?float|u?int|complex|b?fp?|tf|[su]?i|[suc])(?:4|8|16|32|64|128)(?:_?e\dm\d\w*|_[tb])?
+      | (?:cpu|cuda|xla)?(?:b?float(?:16)?|half|double|long|int|short|char|byte|bool)(?:tensor|type)
       | i1 | pred | bool | (?:complex)?(?:half|float|double) | long | int | short | char | byte
     )(?![A-Za-z0-9])""",
     re.VERBOSE | re.IGNORECASE,

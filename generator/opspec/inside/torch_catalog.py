@@ -28,8 +28,9 @@ _NAMES = "xyzw"
 # Inputs whose values an op relies on, and whose samples do not show it. Boundaries must be sorted, and
 # where the indices of an unpooling repeat, its values must be equal.
 _VALUES_MATTER = {"bucketize": "y", "searchsorted": "x", "unpool": "x"}
-# Other sizes leave memory unset in the first two. The third may use its indices, or find them again.
-_ALSO_OPEN = ("resize_", "resize_as_", "max_pool2d_with_indices_backward")
+# Other sizes leave memory unset in the first, and take the second out of bounds. The third may use its
+# indices, or find them again.
+_ALSO_OPEN = ("resize_", "_unsafe_masked_index", "max_pool2d_with_indices_backward")
 
 
 def ops() -> list[dict[str, Any]]:
@@ -65,7 +66,7 @@ def _dtypes(op: Any) -> set[str]:
 def _leaves_values_open(op: Any) -> bool:
     """torch's own tests do not compare such an op between devices."""
     skipped = (getattr(decorator, "test_name", None) for decorator in op.decorators)
-    return "test_compare_cpu" in skipped or op.name in _ALSO_OPEN
+    return "test_compare_cpu" in skipped or op.name.startswith(_ALSO_OPEN)
 
 
 class _Writer(TorchFunctionMode):  # type: ignore[misc]

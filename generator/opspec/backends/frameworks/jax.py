@@ -19,13 +19,14 @@ from opspec.core.dtypes import is_float
 from opspec.core.source import call, function, literal
 from opspec.core.stage import Stage
 
+# The target computes the weights too, so they are exact in any dtype: its cosine, say, could be at fault.
 _GRADIENTS = """
     def {name}(*inputs):
         def loss(*inputs):
             result = {inner}(*inputs)
             outputs = [a for a in jax.tree.leaves(result) if jnp.issubdtype(a.dtype, jnp.inexact)]
             # Uneven weights: under a plain sum the gradient of a softmax or a norm is zero.
-            return sum((a.real.ravel() * jnp.cos(jnp.arange(a.size))).sum() for a in outputs), result
+            return sum((a.real.ravel() * (jnp.arange(a.size) % 13 - 6.5) / 8).sum() for a in outputs), result
 
         sources = range(len(inputs){but_dims})
         gradients, result = jax.grad(loss, sources, has_aux=True, allow_int=True)(*inputs)

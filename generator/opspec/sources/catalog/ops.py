@@ -85,6 +85,8 @@ class Catalog:
             is_free = first.get("dtype") == "float32" and "literal" not in first.get("values", ())
             return is_free and not listing.steps and len(listing.results) == 1
 
+        if "unsafe" in op.name:  # nothing checks its conditions, so a chain could break them unnoticed
+            return []
         return [text for text in self._listings(op.name) if is_link(Listing.from_json(text))]
 
     def chain(
