@@ -19,7 +19,7 @@ def with_gradients(*inputs):
         result = op(*inputs)
         outputs = [a for a in jax.tree.leaves(result) if jnp.issubdtype(a.dtype, jnp.inexact)]
         # Uneven weights: under a plain sum the gradient of a softmax or a norm is zero.
-        return sum((a.real.ravel() * jnp.cos(jnp.arange(a.size))).sum() for a in outputs), result
+        return sum((a.real.ravel() * (jnp.arange(a.size) % 13 - 6.5) / 8).sum() for a in outputs), result
 
     sources = range(len(inputs))
     gradients, result = jax.grad(loss, sources, has_aux=True, allow_int=True)(*inputs)

@@ -30,7 +30,8 @@ def with_gradients(*inputs):
     outputs = [t for t in tensors(result) if t.requires_grad]
     sources = [t for t in tensors(inputs) if t.requires_grad]
     # Uneven weights: under a plain sum the gradient of a softmax or a norm is zero.
-    weights = [torch.arange(t.numel(), device=t.device).cos().view(t.shape).to(t.dtype) for t in outputs]
+    ramps = [(torch.arange(t.numel(), device=t.device) % 13 - 6.5) / 8 for t in outputs]
+    weights = [ramp.view(t.shape).to(t.dtype) for ramp, t in zip(ramps, outputs)]
     return result, torch.autograd.grad(outputs, sources, weights, materialize_grads=True)
 
 
