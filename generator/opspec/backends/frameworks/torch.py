@@ -33,7 +33,7 @@ _GRADIENTS = """
         sources = [t for t in tensors({sources}) if t.requires_grad]
         # Uneven weights: under a plain sum the gradient of a softmax or a norm is zero.
         ramps = [(torch.arange(t.numel(), device=t.device) % 13 - 6.5) / 8 for t in outputs]
-        weights = [ramp.view(t.shape).to(t.dtype) for ramp, t in zip(ramps, outputs)]
+        weights = [ramp.view(t.shape).to(t.dtype) for ramp, t in zip(ramps, outputs, strict=True)]
         return result, torch.autograd.grad(outputs, sources, weights, materialize_grads=True)
 """
 
