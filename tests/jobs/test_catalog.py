@@ -111,6 +111,14 @@ def test_special_values_are_excused_only_where_the_order_of_arithmetic_decides(l
     assert seen.failure and label_of(seen) == label
 
 
+def test_a_mask_may_drop_a_nan(lab):
+    inputs = "{x: {values: {literal: [nan]}}, mask: {dtype: bool, values: {literal: [false]}}}"
+    op = "torch.ops.aten.native_dropout_backward(x, mask, 2.0)"
+    (spec,) = files.parse(f"framework: torch\nop: {op}\ninputs: {inputs}\ncompile: {{mode: lazy}}")
+    _, seen = try_case(Drawn(Experiment(lab, spec), spec, [Subject("op")]))
+    assert seen.failure and label_of(seen) == "inconclusive"
+
+
 def test_a_campaign_grows_a_sample_until_it_fails_and_then_knows_it(tmp_path):
     words = ["fuzz", "--catalog", "torch", "--ops", "cummax,cummin,linalg.det", "--set", "compile.mode=lazy"]
     words += ["--vary", "size", "--budget", 30, "-j", 2]

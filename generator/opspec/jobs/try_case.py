@@ -70,6 +70,8 @@ def depends_on_order(lab: Lab, case: Case, failure: Failure) -> bool:
     excuses = set[str]()
     if is_nan and has_nan:
         excuses |= _MATRIX_OPS
+        if any(item.dtype == "bool" for item in case.tensors):  # a product with a mask may become a select
+            excuses.add("multiply")
     if _HUGE in failure.text or (is_nan and math.inf in shares and not has_nan):
         excuses |= {*_MATRIX_OPS, "multiply"}
     if any(_NEAR_OVERFLOW <= share < math.inf for share in shares):
