@@ -229,3 +229,17 @@ def test_a_case_that_is_only_slow_is_not_waited_for_again_and_again():
     first.set_result(engine.run_alone(found, found.best))
     assert engine.confirm(found, engine.MINIMIZE, first).spec is found.original
     assert waited == [(21,), (4, 50)]
+
+
+def test_a_size_with_another_bug_does_not_keep_the_rank_high():
+    def bug(case):
+        size = last_size(case)
+        return (OTHER_ERROR if size > 16 else None) if size % 16 else size > 256 and ERROR
+
+    found = reduced(spec_of("torch.cummax(x, -1)", "{x: [8, 1024]}"), bug)
+    assert outline(found)[1:] == ([272],)
+
+
+def test_a_case_with_as_many_elements_still_loses_its_axes():
+    found = reduced(spec_of("torch.cummax(x, 1)", "{x: [4, 0, 768]}"), lambda _: ERROR)
+    assert outline(found)[1:] == ([0],)

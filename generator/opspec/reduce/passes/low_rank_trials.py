@@ -10,7 +10,7 @@ from opspec.core.case import bind
 from opspec.core.spec import Spec
 from opspec.reduce.axes import axes_of
 from opspec.reduce.numbers.history import Answer, Reply
-from opspec.reduce.passes.ranks import Dropped, are_leading, idle_axes, without_axes
+from opspec.reduce.passes.ranks import Dropped, are_leading, idle_axes, lower_forms, without_axes
 from opspec.reduce.problem import Problem
 
 
@@ -25,6 +25,7 @@ class LowRankTrials:
         self.needed: Dropped | None = None  # axes without which the failure went away
         self._harmless: list[Dropped] = []  # a case without them has failed
         self._lowered_best: _Lowered | None = None
+        self._was_passed_over = False  # whether `best` failed, and the problem kept another case
         self._take(problem.best)
 
     def ask(self, spec: Spec | None) -> Answer:
@@ -33,15 +34,27 @@ class LowRankTrials:
         problem, best, form = self._problem, self._lowered_best, self.form_of(spec)
         answer = problem.try_and_adopt(form)
         if best and form is not spec and best.dropped not in self._harmless:
-            passed_for_its_size = answer.reply is Reply.PASSES and problem.consider(best.spec)
-            if answer.reply is Reply.FAILS or passed_for_its_size:
-                self._harmless.append(best.dropped)
-            else:
-                self.needed, self._lowered_best = best.dropped, None
-                answer = problem.try_and_adopt(spec)
+            answer = self._with_rank_checked(spec, answer, best)
         if answer.reply is Reply.FAILS and problem.size(spec) < problem.size(self.best):
             self._take(spec)
+            self._was_passed_over = problem.best is not form and problem.best is not spec
         return answer
+
+    def _with_rank_checked(self, spec: Spec, at_low_rank: Answer, best: _Lowered) -> Answer:
+        """Until a case has failed without these axes, any other answer may be due to their loss."""
+        problem, reply = self._problem, at_low_rank.reply
+        if reply is Reply.FAILS or (reply is Reply.PASSES and problem.consider(best.spec)):
+            self._harmless.append(best.dropped)
+            return at_low_rank
+        answer = problem.try_and_adopt(spec)
+        if reply is Reply.PASSES or answer.reply is not reply:  # else it is this size that has another bug
+            self.needed, self._lowered_best = best.dropped, None
+        return answer
+
+    def finish(self) -> None:
+        """[1, 1, 1024] does not take the place of [32, 32], since its rank is higher. [1024] does."""
+        if self._was_passed_over:
+            any(self._problem.consider(lowered) for _, lowered in lower_forms(self._problem, self.best))
 
     def form_of(self, spec: Spec) -> Spec:
         """It loses all the axes that the best case can lose, or none."""

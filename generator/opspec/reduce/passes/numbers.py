@@ -69,6 +69,7 @@ def _search(problem: Problem, redraws: bool) -> History | None:
 
     trials = LowRankTrials(problem)
     history = lookahead.run(problem, descend, trials.ask, trials.form_of)
+    trials.finish()
     problem.numbers = NumberSearch(template, history, trials.best, trials.needed)
     return history
 

@@ -27,7 +27,7 @@ def lower_ranks(problem: Problem) -> None:
     start = problem.best
     while True:
         spec = problem.best
-        choices = list(itertools.islice(_lowered(problem, spec), _MOST_MISSES))
+        choices = list(lower_forms(problem, spec))
         # Where the rank may well matter, one axis goes first. If it cannot, all of them cannot either.
         if choices and spec is start and not are_leading(choices[0][0]):
             choices = choices[-1:]
@@ -39,6 +39,11 @@ def lower_ranks(problem: Problem) -> None:
 def are_leading(dropped: Dropped) -> bool:
     """Leading axes are a batch, and seldom matter. Without a later one, the others change their role."""
     return all(sorted(axes) == list(range(len(axes))) for axes in dropped.values())
+
+
+def lower_forms(problem: Problem, spec: Spec) -> Iterator[tuple[Dropped, Spec]]:
+    """The few that are worth a trial."""
+    return itertools.islice(_lowered(problem, spec), _MOST_MISSES)
 
 
 def _lowered(problem: Problem, spec: Spec) -> Iterator[tuple[Dropped, Spec]]:
