@@ -12,6 +12,7 @@ import opspec
 from helpers import OPSPEC, ROOT, cli, compiler, need, shapes, write_spec
 from opspec.core.case import bind
 from opspec.reduce.size import count_ops
+from opspec.report.markdown import inputs_of
 
 PROGRAMS, SCRIPTS = ROOT / "tests" / "data" / "reduce", ROOT / "tests" / "data" / "scripts"
 SMALLEST = json.loads((PROGRAMS / "smallest.json").read_text())
@@ -30,11 +31,12 @@ OPS = {  # as opspec spells them; each has no more ops than the one in smallest.
 def test_a_program_ends_where_a_person_would_end(tmp_path, name):
     spec = opspec.load(PROGRAMS / f"{name}.yaml")
     need(spec.get("target"))
-    found = opspec.minimize(spec, tmp_path)
+    found = opspec.minimize(spec, tmp_path, jobs=1)
     (shape,), (known,) = shapes(found), SMALLEST[name]["shapes"]
     assert found.confirmed and found.spec.get("op", "call") == OPS[name]
     assert math.prod(shape) <= math.prod(known) and len(shape) <= len(known)
     assert ("literal" in found.spec.get("inputs", "x", "values", default=())) == (name == "argmax_transposed")
+    assert ("transposed" in inputs_of(found.spec)) == (name == "argmax_transposed")
     assert any("searched for" in note for note in found.notes) == (name == "unknown_shapes")
 
 

@@ -3,6 +3,7 @@
 import re
 
 from opspec.core.case import bind
+from opspec.core.inputs import Input
 from opspec.core.spec import Spec
 from opspec.jobs.findings import Finding
 
@@ -62,12 +63,19 @@ def inputs_of(spec: Spec) -> str:
     if spec.open_inputs:
         return "unknown shapes"
     inputs = bind(spec).inputs
-    listed = [
-        f"{item.name} = {item.values}" if item.is_scalar else f"{item.name}: {item.dtype}{list(item.shape)}"
-        for item in inputs[:_MOST_LISTED]
-    ]
+    listed = map(_described, inputs[:_MOST_LISTED])
     more = f" and {len(inputs) - _MOST_LISTED} more" * (len(inputs) > _MOST_LISTED)
     return (", ".join(listed) or "no inputs") + more
+
+
+def _described(item: Input) -> str:
+    if item.is_scalar:
+        return f"{item.name} = {item.values}"
+    tensor = f"{item.name}: {item.dtype}{list(item.shape)}"
+    # A layout that is left after a reduction is part of the bug.
+    if isinstance(item.layout, str):
+        return tensor if item.layout == "contiguous" else f"{tensor} {item.layout}"
+    return f"{tensor} transposed as {item.order}" if item.order else tensor
 
 
 def _fence(text: str, least: int) -> str:
