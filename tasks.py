@@ -22,7 +22,7 @@ TASKS = {
         "dev",
         [["opspec", "setup", "tt", "iree", "torq"], ["pytest", "-n", "3", "--dist=worksteal", *sys.argv[2:]]],
     ),
-    "unit": ("unit", [["pytest", "tests/core", "tests/reduce", *sys.argv[2:]]]),
+    "unit": ("unit", [["pytest", "-n", "2", "tests/core", "tests/reduce", *sys.argv[2:]]]),
     "lint": ("dev", [["ruff", "check", "."], ["ruff", "format", "--check", "."], ["mypy"], ["lint-imports"]]),
 }
 

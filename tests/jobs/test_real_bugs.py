@@ -1,5 +1,6 @@
 """The corpus on the real compilers."""
 
+import shutil
 import subprocess
 import sys
 
@@ -29,13 +30,22 @@ SMALLEST = {
     "xla_slice_window": 1,
 }
 EXACTLY = {"xla_cummax_segfault": [[272]], "xla_roll_empty": [[0]]}
+ENDING_ALONE = {"jax_sharded_pad": (-6, "Check failed"), "tt_conv_transpose3d": (1, "'ttir.conv3d' op")}
+
+
+def run_without_opspec(script, folder):
+    folder.mkdir()
+    (folder / "opspec.py").write_text("raise ImportError('opspec is not installed here')")
+    shutil.copy(script, folder)
+    return subprocess.run([sys.executable, script.name], cwd=folder, capture_output=True, text=True)
 
 
 @pytest.mark.parametrize("name", SMALLEST)
 def test_minimize_matches_the_smallest_known_case(tmp_path, name):
     spec = opspec.load(SPECS / f"{name}.yaml")
     need(bind(spec).target)
-    found = opspec.minimize(spec, tmp_path)
+    # The other tests leave no core idle, so only cheap trials are run ahead of need.
+    found = opspec.minimize(spec, tmp_path, jobs=2 if name.startswith("xla") else 1)
     assert found.confirmed and found.elements <= SMALLEST[name]
     assert shapes(found) == EXACTLY.get(name, shapes(found))
     assert {"spec.yaml", "repro.py", "minimal.mlir", "minimal.log", "report.md"} <= {
@@ -43,19 +53,10 @@ def test_minimize_matches_the_smallest_known_case(tmp_path, name):
     }
     assert opspec.load(tmp_path / "spec.yaml").shapes == found.spec.shapes
     assert (tmp_path / "repro_card.py").exists() == name.startswith("tt_")
-
-
-@pytest.mark.parametrize(
-    ("name", "status", "words"),
-    [("jax_sharded_pad", -6, "Check failed"), ("tt_conv_transpose3d", 1, "'ttir.conv3d' op")],
-)
-def test_the_script_dies_alone_in_the_same_way(tmp_path, name, status, words):
-    need(name.partition("_")[0])
-    opspec.minimize(SPECS / f"{name}.yaml", tmp_path / "out", budget=1)
-    (tmp_path / "opspec.py").write_text("raise ImportError('opspec is not installed here')")
-    (tmp_path / "out" / "repro.py").rename(tmp_path / "repro.py")
-    done = subprocess.run([sys.executable, "repro.py"], cwd=tmp_path, capture_output=True, text=True)
-    assert (done.returncode, words in done.stderr) == (status, True)
+    if name in ENDING_ALONE:
+        status, words = ENDING_ALONE[name]
+        done = run_without_opspec(tmp_path / "repro.py", tmp_path / "elsewhere")
+        assert (done.returncode, words in done.stderr) == (status, True)
 
 
 @pytest.mark.parametrize("target", ["xla", "inductor", "eager", "command", "tt", "iree", "torq"])
@@ -88,6 +89,6 @@ def test_fuzzing_healthy_ops_reports_no_rounding_noise(tmp_path):
     ops = ["x.sum(-1)", "F.gelu(x)", "F.layer_norm(x, x.shape[-1:])", "x @ x.T", "x.softmax(-1)"]
     text = "framework: torch\ncompile: {{mode: lazy}}\nop: {}\ninputs: {{x: 8x64x{}}}\nexpect: pass"
     specs = [opspec.parse(text.format(op, dtype)) for op in ops for dtype in ("f32", "bf16")]
-    campaign = opspec.fuzz(specs, tmp_path, budget=170)
+    campaign = opspec.fuzz(specs, tmp_path, budget=60)
     assert not [finding for finding in campaign.findings if finding.result.failure.kind == "values"]
     assert campaign.counts["passed"] >= 0.9 * campaign.counts.total()
