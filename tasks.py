@@ -1,4 +1,4 @@
-"""Sets up .venv with nothing but Python 3.11+, then runs one task: demo, test, unit or lint."""
+"""Sets up a virtual environment with nothing but Python, then runs one task: demo, test, unit or lint."""
 
 import hashlib
 import os
@@ -8,9 +8,12 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
-BIN = ROOT / ".venv" / "bin"
+LIGHT = ROOT / ".venv-light"  # no framework, on the Python that runs this file
+COMPILERS = ROOT / ".venv"
+COMPILERS_PYTHON = "3.13"  # the last that torch_xla has a build for
 TASKS = {
     "demo": (
+        COMPILERS,
         "torch,jax",
         [
             ["opspec", "minimize", "specs/xla_cummax_segfault.yaml"],
@@ -19,51 +22,58 @@ TASKS = {
         ],
     ),
     "test": (
+        COMPILERS,
         "dev",
         [["opspec", "setup", "tt", "iree", "torq"], ["pytest", "-n", "3", "--dist=worksteal", *sys.argv[2:]]],
     ),
-    "unit": ("unit", [["pytest", "-n", "2", "tests/core", "tests/reduce", *sys.argv[2:]]]),
-    "lint": ("dev", [["ruff", "check", "."], ["ruff", "format", "--check", "."], ["mypy"], ["lint-imports"]]),
+    "unit": (LIGHT, "unit", [["pytest", "-n", "2", "tests/core", "tests/reduce", *sys.argv[2:]]]),
+    "lint": (
+        LIGHT,
+        "lint",
+        [["ruff", "check", "."], ["ruff", "format", "--check", "."], ["mypy"], ["lint-imports"]],
+    ),
 }
 
 
-def run(program: str, *arguments: str, check: bool = True) -> None:
-    env = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
-    if (status := subprocess.run([BIN / program, *arguments], cwd=ROOT, env=env).returncode) and check:
+def run(home: Path, program: str, *arguments: str | Path, check: bool = True, **variables: str) -> None:
+    env = os.environ | variables | {"PATH": f"{home / 'bin'}{os.pathsep}{os.environ['PATH']}"}
+    status = subprocess.run([home / "bin" / program, *arguments], cwd=ROOT, env=env).returncode
+    if status and check:
         sys.exit(status)
 
 
-def install(extras: str) -> None:
+def create(home: Path) -> None:
+    if not (LIGHT / "bin" / "uv").exists():
+        venv.create(LIGHT, with_pip=True, symlinks=True)
+        run(LIGHT, "python", "-m", "pip", "install", "--quiet", "--constraint", "constraints.txt", "uv")
+    if home == COMPILERS and not (home / "bin" / f"python{COMPILERS_PYTHON}").exists():
+        # uv downloads that Python if the machine has none. pyenv shows only the versions that are selected.
+        options = ["--quiet", "--clear", "--python", COMPILERS_PYTHON]
+        run(LIGHT, "uv", "venv", *options, home, PYENV_VERSION=COMPILERS_PYTHON)
+
+
+def install(home: Path, extras: str) -> None:
     pins = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "constraints.txt"))
-    done = BIN.parent / f"installed-{extras}-{hashlib.sha256(pins).hexdigest()[:12]}"
+    done = home / f"installed-{extras}-{hashlib.sha256(pins).hexdigest()[:12]}"
     if done.exists():
         return
-    size = "" if extras == "unit" else "; torch makes this about 7 GB"
-    print(f"Installing opspec[{extras}] in .venv{size}.", flush=True)
-    if not (BIN / "uv").exists():
-        venv.create(BIN.parent, with_pip=True, symlinks=True)
-        run("python", "-m", "pip", "install", "--quiet", "--constraint", "constraints.txt", "uv")
+    size = "; torch makes this about 7 GB" if home == COMPILERS else ""
+    print(f"Installing opspec[{extras}] in {home.name}{size}.", flush=True)
+    create(home)
     # Without bytecode, importing torch takes twice as long in every run.
-    options = [
-        "--quiet",
-        "--compile-bytecode",
-        "--python",
-        str(BIN / "python"),
-        "--constraint",
-        "constraints.txt",
-    ]
-    run("uv", "pip", "install", *options, "--editable", f".[{extras}]")
+    options = ["--quiet", "--compile-bytecode", "--constraint", "constraints.txt"]
+    run(LIGHT, "uv", "pip", "install", *options, "--python", home, "--editable", f".[{extras}]")
     done.touch()
 
 
 def main() -> None:
     if sys.version_info < (3, 11) or len(sys.argv) < 2 or sys.argv[1] not in TASKS:
         sys.exit(f"usage, with Python 3.11 or later: python3 tasks.py {' | '.join(TASKS)}")
-    extras, commands = TASKS[sys.argv[1]]
-    install(extras)
+    home, extras, commands = TASKS[sys.argv[1]]
+    install(home, extras)
     for command in commands:
         # Tests of a toolchain that cannot be installed are skipped with the reason; in CI they fail.
-        run(*command, check=command[:2] != ["opspec", "setup"] or sys.argv[1] != "test")
+        run(home, *command, check=command[:2] != ["opspec", "setup"] or sys.argv[1] != "test")
 
 
 if __name__ == "__main__":

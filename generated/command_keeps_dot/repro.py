@@ -1,6 +1,6 @@
 # /// script
-# requires-python = "==3.11.*"
-# dependencies = ["jax==0.10.2", "jaxlib==0.10.2"]
+# requires-python = "==3.13.*"
+# dependencies = ["jax==0.12.2", "jaxlib==0.12.2"]
 # ///
 
 """Any program can be the target. This one checks that an einsum stays one dot_general."""

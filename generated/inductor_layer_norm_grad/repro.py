@@ -1,6 +1,6 @@
 # /// script
-# requires-python = "==3.11.*"
-# dependencies = ["numpy==2.4.6", "setuptools==65.5.0", "torch==2.9.0"]
+# requires-python = "==3.13.*"
+# dependencies = ["numpy==2.6.0", "setuptools==84.2.1", "torch==2.9.1"]
 # ///
 
 """A control: LayerNorm and its gradients through Inductor."""

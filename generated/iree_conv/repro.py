@@ -1,6 +1,6 @@
 # /// script
-# requires-python = "==3.11.*"
-# dependencies = ["iree-base-compiler==3.14.0", "iree-base-runtime==3.14.0", "jax==0.10.2", "jaxlib==0.10.2", "numpy==2.4.6"]
+# requires-python = "==3.13.*"
+# dependencies = ["iree-base-compiler==3.14.0", "iree-base-runtime==3.14.0", "jax==0.12.2", "jaxlib==0.12.2", "numpy==2.6.0"]
 # ///
 
 """A control: a strided convolution."""

@@ -1,6 +1,6 @@
 # /// script
-# requires-python = "==3.11.*"
-# dependencies = ["iree-base-compiler==3.14.0", "iree-base-runtime==3.14.0", "numpy==2.4.6", "torch==2.9.0", "torch_xla==2.9.0"]
+# requires-python = "==3.13.*"
+# dependencies = ["iree-base-compiler==3.14.0", "iree-base-runtime==3.14.0", "numpy==2.6.0", "torch==2.9.1", "torch_xla==2.9.0"]
 # ///
 
 """torch_xla writes erf as a custom call, which IREE does not know."""

@@ -1,6 +1,6 @@
 # /// script
-# requires-python = "==3.11.*"
-# dependencies = ["jax==0.10.2", "jaxlib==0.10.2", "numpy==2.4.6"]
+# requires-python = "==3.13.*"
+# dependencies = ["jax==0.12.2", "jaxlib==0.12.2", "numpy==2.6.0"]
 # ///
 
 """A scaled input, split in two along its batch. `generate --stage spmd` gives a 4x1x8x16 module."""

@@ -1,6 +1,6 @@
 # /// script
 # requires-python = "==3.12.*"
-# dependencies = ["numpy==2.4.6", "torch==2.9.0", "torch_xla==2.9.0", "torq-compiler==2.3.0", "torq-runtime==2.3.0"]
+# dependencies = ["numpy==2.6.0", "torch==2.9.1", "torch_xla==2.9.0", "torq-compiler==2.3.0", "torq-runtime==2.3.0"]
 # ///
 
 """A control: a torch matmul on Torq's simulator."""

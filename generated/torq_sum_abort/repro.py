@@ -1,6 +1,6 @@
 # /// script
 # requires-python = "==3.12.*"
-# dependencies = ["jax==0.10.2", "jaxlib==0.10.2", "numpy==2.4.6", "torq-compiler==2.3.0", "torq-runtime==2.3.0"]
+# dependencies = ["jax==0.12.2", "jaxlib==0.12.2", "numpy==2.6.0", "torq-compiler==2.3.0", "torq-runtime==2.3.0"]
 # ///
 
 """One element fewer than torq_sum_wrong aborts the compiler."""

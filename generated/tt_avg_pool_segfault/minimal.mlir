@@ -1,4 +1,4 @@
-// StableHLO, from jax 0.10.2, jaxlib 0.10.2: jax-tt-plugin 0.1.3 fails on it before TTIR exists
+// StableHLO, from jax 0.12.2, jaxlib 0.12.2: jax-tt-plugin 0.1.3 fails on it before TTIR exists
 module @jit_op attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 1 : i32} {
   func.func public @main(%arg0: tensor<1x56x56x128xbf16>) -> (tensor<1x28x28x128xbf16> {jax.result_info = "result"}) {
     %cst = stablehlo.constant dense<0.000000e+00> : tensor<bf16>

@@ -1,4 +1,4 @@
-// StableHLO, from jax 0.10.2, jaxlib 0.10.2
+// StableHLO, from jax 0.12.2, jaxlib 0.12.2
 module @jit_op attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 1 : i32} {
   func.func public @main(%arg0: tensor<1x1x1x1xbf16>, %arg1: tensor<1x1x1x1xbf16>, %arg2: tensor<1x1x1x1xbf16>) -> (tensor<1x1x1x1xbf16> {jax.result_info = "result"}) {
     %0 = stablehlo.reshape %arg0 : (tensor<1x1x1x1xbf16>) -> tensor<1x1x1x1x1xbf16>
@@ -6,18 +6,16 @@ module @jit_op attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 1 
     %cst = stablehlo.constant dense<1.000000e+00> : tensor<f32>
     %2 = stablehlo.broadcast_in_dim %cst, dims = [] : (tensor<f32>) -> tensor<1x1x1x1x1xf32>
     %3 = stablehlo.multiply %1, %2 : tensor<1x1x1x1x1xf32>
+    %4 = stablehlo.reshape %3 : (tensor<1x1x1x1x1xf32>) -> tensor<1x1x1x1xf32>
     %cst_0 = stablehlo.constant dense<0xFF800000> : tensor<f32>
-    %4 = stablehlo.reduce(%3 init: %cst_0) applies stablehlo.maximum across dimensions = [4] : (tensor<1x1x1x1x1xf32>, tensor<f32>) -> tensor<1x1x1x1xf32>
-    %cst_1 = stablehlo.constant dense<0xFF800000> : tensor<f32>
-    %5 = stablehlo.broadcast_in_dim %cst_1, dims = [] : (tensor<f32>) -> tensor<1x1x1x1xf32>
+    %5 = stablehlo.broadcast_in_dim %cst_0, dims = [] : (tensor<f32>) -> tensor<1x1x1x1xf32>
     %6 = stablehlo.maximum %5, %4 : tensor<1x1x1x1xf32>
     %7 = stablehlo.transpose %6, dims = [3, 0, 1, 2] : (tensor<1x1x1x1xf32>) -> tensor<1x1x1x1xf32>
     %8 = stablehlo.broadcast_in_dim %7, dims = [0, 1, 2, 3] : (tensor<1x1x1x1xf32>) -> tensor<1x1x1x1x1xf32>
     %9 = stablehlo.transpose %3, dims = [3, 0, 1, 2, 4] : (tensor<1x1x1x1x1xf32>) -> tensor<1x1x1x1x1xf32>
     %10 = stablehlo.subtract %9, %8 : tensor<1x1x1x1x1xf32>
     %11 = stablehlo.exponential %10 : tensor<1x1x1x1x1xf32>
-    %cst_2 = stablehlo.constant dense<0.000000e+00> : tensor<f32>
-    %12 = stablehlo.reduce(%11 init: %cst_2) applies stablehlo.add across dimensions = [4] : (tensor<1x1x1x1x1xf32>, tensor<f32>) -> tensor<1x1x1x1xf32>
+    %12 = stablehlo.reshape %11 : (tensor<1x1x1x1x1xf32>) -> tensor<1x1x1x1xf32>
     %13 = stablehlo.broadcast_in_dim %12, dims = [0, 1, 2, 3] : (tensor<1x1x1x1xf32>) -> tensor<1x1x1x1x1xf32>
     %14 = stablehlo.divide %11, %13 : tensor<1x1x1x1x1xf32>
     %15 = stablehlo.convert %14 : (tensor<1x1x1x1x1xf32>) -> tensor<1x1x1x1x1xbf16>

@@ -1,6 +1,6 @@
 # /// script
-# requires-python = "==3.11.*"
-# dependencies = ["jax==0.10.2", "jaxlib==0.10.2", "numpy==2.4.6"]
+# requires-python = "==3.13.*"
+# dependencies = ["jax==0.12.2", "jaxlib==0.12.2", "numpy==2.6.0"]
 # ///
 
 """jit rejects the dot algorithm that attention asks for when a dimension is 1; op by op it runs."""

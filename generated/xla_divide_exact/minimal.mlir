@@ -1,4 +1,4 @@
-// StableHLO, from jax 0.10.2, jaxlib 0.10.2
+// StableHLO, from jax 0.12.2, jaxlib 0.12.2
 module @jit_op attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 1 : i32} {
   func.func public @main(%arg0: tensor<8x128xf32>) -> (tensor<8x128xf32> {jax.result_info = "result"}) {
     %cst = stablehlo.constant dense<3.000000e+00> : tensor<f32>

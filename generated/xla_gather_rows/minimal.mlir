@@ -1,4 +1,4 @@
-// StableHLO, from jax 0.10.2, jaxlib 0.10.2
+// StableHLO, from jax 0.12.2, jaxlib 0.12.2
 module @jit_with_gradients attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 1 : i32} {
   func.func public @main(%arg0: tensor<1000x64xf32>, %arg1: tensor<4x16xi32>) -> (tensor<4x16x64xf32> {jax.result_info = "result[0]"}, tensor<1000x64xf32> {jax.result_info = "result[1][0]"}) {
     %c = stablehlo.constant dense<0> : tensor<i32>

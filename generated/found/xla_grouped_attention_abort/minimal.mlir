@@ -1,4 +1,4 @@
-// StableHLO, from jax 0.10.2, jaxlib 0.10.2
+// StableHLO, from jax 0.12.2, jaxlib 0.12.2
 module @jit_op attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 1 : i32} {
   func.func public @main(%arg0: tensor<1x12x43x1xbf16>, %arg1: tensor<1x8x43x1xbf16>, %arg2: tensor<1x8x43x1xbf16>) -> (tensor<1x12x43x1xbf16> {jax.result_info = "result"}) {
     %0 = stablehlo.reshape %arg0 : (tensor<1x12x43x1xbf16>) -> tensor<1x12x43x1x1xbf16>

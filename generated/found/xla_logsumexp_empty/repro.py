@@ -1,6 +1,6 @@
 # /// script
-# requires-python = "==3.11.*"
-# dependencies = ["numpy==2.4.6", "torch==2.9.0", "torch_xla==2.9.0"]
+# requires-python = "==3.13.*"
+# dependencies = ["numpy==2.6.0", "torch==2.9.1", "torch_xla==2.9.0"]
 # ///
 
 """A check fails when the dimension is empty. Found by fuzzing."""
