@@ -13,8 +13,11 @@ from opspec.trial.machine import Runner
 from opspec.trial.worker import Host, Job
 
 MANIFEST = "versions.json"  # written last by `setup`, so it also marks an install as whole
-_TORCH = 'pip install "torch==2.9.*" "torch_xla==2.9.*" numpy setuptools'
-_CURES = {"torch": _TORCH, "torch_xla": _TORCH, "jax": "pip install jax", "jaxlib": "pip install jax"}
+_CURES = {
+    "torch": "`pip install torch numpy setuptools`",
+    "torch_xla": '`pip install "torch==2.9.*" "torch_xla==2.9.*" numpy setuptools` in Python 3.13 or older',
+    "jaxlib": "`pip install jax`",
+}
 _MODULES = ["torch", "torch_xla", "jax", "jaxlib"]
 # The distributions behind each module, for reports and for the first line of minimal.mlir.
 _DISTRIBUTIONS = {name: [name] for name in ("torch", "torch_xla", "flax", "transformers", "diffusers")}
@@ -38,7 +41,7 @@ def installed(target: str) -> dict[str, str]:
 
 
 def cure(module: str) -> str:
-    return f"run `{_CURES.get(module, f'pip install {module}')}`, or name another interpreter with --python"
+    return f"run {_CURES.get(module, f'`pip install {module}`')}, or name another interpreter with --python"
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,8 @@ class Toolchain:
         return cls(python, **outcome.value)
 
     def require(self, *modules: str) -> None:
-        for module in modules:
+        # torch_xla comes first, since it decides which torch to install.
+        for module in sorted(modules, key=lambda name: name != "torch_xla"):
             if module in _MODULES and module not in self.modules:
                 raise Unavailable(f"{module} is not installed for {self.python}; {cure(module)}")
 

@@ -40,7 +40,9 @@ class Tenstorrent(Target):
     log_cues = logs.CUES
 
     def install(self, folder: Path) -> None:
-        uv("venv", "--python", sys.executable, folder)
+        # The plugin's jaxlib has no build for Python 3.15. uv finds an older one, or downloads it.
+        python = sys.executable if sys.version_info < (3, 15) else ">=3.11,<3.15"
+        uv("venv", "--no-project", "--python", python, folder)
         uv("pip", "install", "--python", folder / "bin" / "python", "--compile-bytecode", *self.pins)
         with contextlib.suppress(Unavailable):  # Blackhole works without; a run on Wormhole tries again
             wormhole.fetch()
