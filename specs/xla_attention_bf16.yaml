@@ -1,4 +1,4 @@
-description: "jit rejects the dot algorithm that attention asks for when a dimension is 1; op by op it runs."
+description: "A regression test. In jax 0.10.2, jit rejects the dot algorithm that attention asks for when a dimension is 1."
 framework: jax
 op: jax.nn.dot_product_attention(q, k, v)
 inputs:
@@ -6,5 +6,4 @@ inputs:
   k: [1, 1, 1, 1]
   v: [1, 1, 1, 1]
 dtype: bfloat16
-expect:
-  error: "Algorithm not supported by the ElementalIrEmitter: ALG_DOT_BF16_BF16_F32"
+expect: pass

@@ -4,6 +4,8 @@ import sys
 
 from helpers import ROOT, SPECS, cli
 
+NEWEST_PYTHON = ">=3.15"  # the other tests run on the last that torch_xla supports
+
 
 def test_the_wheel_works_without_a_framework_and_with_another_interpreters(tmp_path):
     def run(*command, status=0):
@@ -13,7 +15,7 @@ def test_the_wheel_works_without_a_framework_and_with_another_interpreters(tmp_p
 
     uv, opspec = [sys.executable, "-m", "uv"], tmp_path / "env/bin/opspec"
     run(*uv, "build", "--quiet", ROOT, "--out-dir", "dist")
-    run(*uv, "venv", "--python", sys.executable, "env")
+    run(*uv, "venv", "--python", NEWEST_PYTHON, "env")
     run(*uv, "pip", "install", "--python", "env", *(tmp_path / "dist").glob("*.whl"))
     spec = SPECS / "jax_sharded_pad.yaml"
     assert run(opspec, "validate", spec) == "1 valid\n"

@@ -1,5 +1,6 @@
 """Scalars, several calls, the names of inputs, and state that the reference and the target must not share."""
 
+import ast
 import symtable
 
 import pytest
@@ -20,6 +21,13 @@ def run(folder, **keys):
     return opspec.run(write_spec(folder, **keys))
 
 
+def global_names(text):
+    """Python lists a comprehension's variables too, though they stay inside it."""
+    loops = [node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.comprehension)]
+    inner = {node.id for loop in loops for node in ast.walk(loop.target) if isinstance(node, ast.Name)}
+    return set(symtable.symtable(text, "repro.py", "exec").get_identifiers()) - inner
+
+
 def test_every_name_that_a_script_sets_is_known():
     specs = [spec for path in sorted(SPECS.rglob("*.yaml")) for spec in files.read(path)]
     specs += [
@@ -29,7 +37,7 @@ def test_every_name_that_a_script_sets_is_known():
     for case in map(bind, specs):
         own = {*case.variables, *(word for line in case.imports for word in line.replace(".", " ").split())}
         for script in (scripts.repro(case), scripts.export_only(case), scripts.reference_only(case, True)):
-            used |= set(symtable.symtable(script.text, "repro.py", "exec").get_identifiers()) - own
+            used |= global_names(script.text) - own
     assert {name for name in used - SCRIPT_NAMES if not code.is_builtin(name)} <= {"__file__"}
 
 

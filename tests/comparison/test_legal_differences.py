@@ -163,3 +163,8 @@ def test_a_gradient_may_go_to_any_element_of_a_large_tie(trial):
     tied = {"x": {"shape": [2, 300], "values": {"integers": {"low": 0, "high": 2}}}}
     lazy = {"compile": {"mode": "lazy"}, "grad": True}
     assert not trial("torch.kthvalue(x, 3, dim=1).values", tied, target="xla", **lazy).finding
+
+
+def test_no_difference_is_a_finding_if_a_release_has_removed_what_variants_need(trial):
+    seen = trial("jax.dtypes.extended = 'removed'\nx / 3 * 3 == x", X, "jax", "xla")
+    assert not seen.finding and "this release of the framework" in seen.obstacle.reason

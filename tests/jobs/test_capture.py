@@ -173,7 +173,8 @@ def test_a_failing_test_is_found_in_a_worker_of_xdist():
             return jnp.sqrt(jnp.abs(jnp.square(v)))
         @pytest.mark.parametrize("size", [1.0, 1e30, 2.0])
         def test_magnitude(size):
-            assert jax.jit(magnitude)(jnp.full(2, size))[0] == magnitude(jnp.full(2, size))[0]
+            fast = jax.jit(magnitude, compiler_options={"xla_cpu_enable_fast_math": True})
+            assert fast(jnp.full(2, size))[0] == magnitude(jnp.full(2, size))[0]
         @pytest.mark.xfail
         def test_known():
             assert jax.jit(jnp.sin)(1.0) == 2

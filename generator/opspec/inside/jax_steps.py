@@ -10,7 +10,7 @@ from unittest import mock
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax._src.core import EvalTrace  # jax has no public way to see the primitives that run eagerly
+from jax._src.core import EvalTrace, eval_context  # jax has no public way to see primitives run eagerly
 from jax._src.lax.lax import _convert_element_type
 
 from .freedoms import Choice, Signs
@@ -58,6 +58,10 @@ def like(value: Any, values: Array) -> Any:
     return _convert_element_type(placed, value.dtype, weak_type=True) if value.weak_type else placed
 
 
+def simplest_step() -> Any:
+    return jnp.ones(2) + 1
+
+
 @contextlib.contextmanager
 def varied(variant: Variant) -> Iterator[None]:
     process_plainly, is_inside = EvalTrace.process_primitive, False
@@ -68,14 +72,14 @@ def varied(variant: Variant) -> Iterator[None]:
             return process_plainly(trace, primitive, operands, parameters)
         is_inside = True
         try:
-            with jax.core.eval_context():
-                return _vary(variant, primitive, list(operands), parameters)
+            with eval_context():
+                return _vary(trace, primitive, list(operands), parameters)
         finally:
             is_inside = False
 
-    def _vary(variant: Variant, primitive: Any, operands: list[Any], parameters: dict[str, Any]) -> Any:
+    def _vary(trace: Any, primitive: Any, operands: list[Any], parameters: dict[str, Any]) -> Any:
         def run(values: list[Any]) -> Any:
-            return process_plainly(jax.core.find_top_trace(()), primitive, values, parameters)
+            return process_plainly(trace, primitive, values, parameters)
 
         if primitive.name == "scatter":
             _reorder_writes(variant, operands, parameters["dimension_numbers"])

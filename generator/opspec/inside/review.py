@@ -25,6 +25,7 @@ _FEWEST_PAIRS, _MOST_PAIRS = 2, 12
 _MANY = 8  # elements; if a pair explains none to speak of among so many, more pairs will not either
 _TOO_FEW_FOR_PCC = 16  # elements
 _RANDOM = "the reference itself gives other values on each run"
+_BLIND = "values differ, but with this release of the framework opspec cannot tell if rounding explains that"
 _UNSETTLED = (
     "the difference is within rounding noise, or the op leaves these values open (a tie, a sign, a cast"
     " out of range); set `tolerance` to count rounding"
@@ -128,6 +129,8 @@ class _Review:
                 # The op's own variants are laid around the reference's result.
                 sources.append((lines, judged, None if lines is self._runs[0] else plain))
                 has_choices |= watcher.has_choices
+        if not sources and self._adds_up is None and not self._sees_steps():
+            return _BLIND
         if not sources:
             sources = [("", suspects, None)]
         model = self._model(suspects)
@@ -142,6 +145,15 @@ class _Review:
                 self._allow(variant, sources, still)
             still = [suspect for suspect in still if suspect.complaint(self._check)]
         return still
+
+    def _sees_steps(self) -> bool:
+        """Steps are seen through a framework's private parts, which any release may change."""
+        try:
+            with self._steps.varied(Variant()):
+                self._steps.simplest_step()
+        except Exception:
+            return False
+        return True
 
     def _model(self, suspects: list[Suspect]) -> Variant:
         """A tolerance of the user's says how much rounding counts, except where their PCC is undefined."""

@@ -56,6 +56,10 @@ def like(tensor: Any, values: Array) -> Any:
     return torch.tensor(values).to(tensor.dtype)
 
 
+def simplest_step() -> Any:
+    return torch.ones(2) + 1
+
+
 @contextlib.contextmanager
 def varied(variant: Variant) -> Iterator[None]:
     state = torch.get_rng_state()

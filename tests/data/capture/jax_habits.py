@@ -53,4 +53,6 @@ jax.jit(ahead).lower(jnp.ones(3)).compile({"xla_cpu_enable_fast_math": True})(jn
 step(Net(nnx.Rngs(0)), jnp.ones((2, 3)))
 for size in (1.0, 1e10, 1e30):
     v = jnp.full(4, size)
-    assert np.allclose(jax.jit(magnitude)(v), magnitude(v))
+    assert np.allclose(
+        jax.jit(magnitude, compiler_options={"xla_cpu_enable_fast_math": True})(v), magnitude(v)
+    )

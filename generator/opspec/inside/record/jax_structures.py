@@ -49,7 +49,10 @@ def _tuple(atoms: Sequence[Atom]) -> str:
 
 def _scan(writer: Writer, equation: Any, atoms: list[Atom], scope: Scope) -> Code:
     p = equation.params
-    start, carried = p["num_consts"], p["num_carry"]
+    if "ft_in" in p:  # newer releases give the three groups of operands as a tree
+        start, carried, _ = map(len, p["ft_in"].unpack())
+    else:
+        start, carried = p["num_consts"], p["num_carry"]
     closure, state, scanned = atoms[:start], atoms[start : start + carried], atoms[start + carried :]
 
     def pair(codes: list[str]) -> str:
