@@ -68,7 +68,7 @@ def test_it_renders(text):
         (JAX.replace("[4]", "{shape: [4], values: {normal: {mean: .inf}}}"), "finite"),
         (JAX.replace("[4]", "{shape: [4], values: {uniform: [0, 1e999]}}"), "finite"),
         (JAX + "imports: ['from . import a']", "relative"),
-        (JAX + "imports: ['from __future__ import nothing']", "cannot stand here"),
+        (JAX + "imports: ['from __future__ import nothing']", "future feature nothing"),
         (JAX.replace("x + 1", '"from math import *\\nx"'), "cannot stand here"),
         (SCALED + "calls: [{M: 1}]", "neither a scalar nor a dim"),
         (SCALED + "calls: [{N: 0.5}]", "not a size"),

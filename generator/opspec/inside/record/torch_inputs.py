@@ -89,6 +89,5 @@ class Values:
         # numpy lacks these dtypes, and widening them would double the file.
         path = values.new_file(self._folder, ".pt")
         is_part = tensor.untyped_storage().nbytes() > tensor.nbytes  # torch would save the whole
-        # The older format is written straight from memory, with no checksum to compute.
-        torch.save(tensor.clone() if is_part else tensor, path, _use_new_zipfile_serialization=False)
+        torch.save(tensor.clone() if is_part else tensor, path)
         return path

@@ -16,7 +16,8 @@ def example_of(node: Any) -> Any:
 
 def argument_name(node: Any) -> str:
     """Dynamo's name for an argument: `L['batch']['ids']`."""
-    return str(node._dynamo_source.name())
+    name = node._dynamo_source.name  # a method in torch 2.9, and a property later
+    return str(name() if callable(name) else name)
 
 
 def is_python_float(node: Any) -> bool:
