@@ -4,8 +4,9 @@ import itertools
 
 import pytest
 
+import opspec
 from healthy_ops import JAX_OPS, TORCH_OPS, inputs, ops
-from helpers import need
+from helpers import need, write_spec
 
 
 def healthy_cases():
@@ -165,6 +166,7 @@ def test_a_gradient_may_go_to_any_element_of_a_large_tie(trial):
     assert not trial("torch.kthvalue(x, 3, dim=1).values", tied, target="xla", **lazy).finding
 
 
-def test_no_difference_is_a_finding_if_a_release_has_removed_what_variants_need(trial):
-    seen = trial("jax.dtypes.extended = 'removed'\nx / 3 * 3 == x", X, "jax", "xla")
-    assert not seen.finding and "this release of the framework" in seen.obstacle.reason
+def test_no_difference_is_a_finding_if_a_release_has_removed_what_variants_need(tmp_path):
+    """Not through `trial`, whose specs all share a worker."""
+    result = opspec.run(write_spec(tmp_path, op="jax.dtypes.extended = 'removed'\nx / 3 * 3 == x"))
+    assert result.verdict == "inconclusive" and "this release of the framework" in result.reason
