@@ -137,3 +137,10 @@ def test_a_jax_trial_shares_the_references_compilation_only_with_the_same_option
 
     assert compilations("same", {}) == 1
     assert compilations("other", {"xla_cpu_enable_fast_math": True}) == 2
+
+
+def test_a_large_call_that_only_the_cpu_rejects_is_invalid_on_eager(tmp_path):
+    """On shapes alone, torch takes this weight of rank 6 and promises a huge result."""
+    op, inputs = "F.conv_transpose3d(x, w, stride=2)", {"x": [1, 2048, 5, 2], "w": [2, 1, 1, 8192, 3, 1]}
+    result = opspec.run(write_spec(tmp_path, framework="torch", op=op, inputs=inputs, target="eager"))
+    assert (result.verdict, "expected stride" in result.reason) == ("invalid", True)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from opspec.backends import scripts
+from opspec.backends.registry import target_of
 from opspec.core.case import Case
 from opspec.core.hooks import hook
 from opspec.core.observation import Obstacle
@@ -37,7 +38,9 @@ def measure(lab: Lab, case: Case, thorough: bool = False) -> Measure | Obstacle:
             return found
         return _ask(lab, case, abstract=False) if elements <= _AFFORDABLE else UNMEASURED
     elements += found.parameters + sum(map(math.prod, found.outputs))
-    limit = _AFFORDABLE if thorough else 0 if case.module_path else _CHEAP
+    # A target that is the reference has just run the case on the CPU, whatever its size.
+    most = math.inf if target_of(case).is_the_reference else _AFFORDABLE
+    limit = most if thorough else 0 if case.module_path else _CHEAP
     if case.framework == "jax" or elements > limit:  # tracing makes every check that running does
         return found
     eager = _ask(lab, case, abstract=False)
