@@ -166,6 +166,29 @@ def test_a_gradient_may_go_to_any_element_of_a_large_tie(trial):
     assert not trial("torch.kthvalue(x, 3, dim=1).values", tied, target="xla", **lazy).finding
 
 
+def test_a_running_product_may_overflow_in_another_order(trial):
+    factors = {"x": {"shape": [4], "values": {"literal": [0.01, 1e20, 1e20, 1e-9]}}}
+    other = "x[0] * torch.cat([x.new_ones(1), x[1:].double().cumprod(0).float()])"
+    assert not trial(other, factors, reference="x.cumprod(0)").finding
+    assert trial(f"2 * {other}", factors, reference="x.cumprod(0)").finding
+
+
+@pytest.mark.parametrize(
+    ("op", "shapes", "dtype"),
+    [
+        ("F.conv_transpose3d(x, w, dilation=2)", {"x": [1, 1023, 5, 2], "w": [1, 1, 1023, 3, 1]}, "float16"),
+        (
+            "F.embedding_bag(x.long() * 0, w, mode='sum', per_sample_weights=x)",
+            {"x": [50, 300], "w": [1, 1]},
+            "bfloat16",
+        ),
+    ],
+    ids=["transposed convolution", "embedding bag"],
+)
+def test_ops_that_add_up_in_16_bits_may_drift(trial, op, shapes, dtype):
+    assert not trial(op, shapes, target="xla", dtype=dtype, compile={"mode": "lazy"}).finding
+
+
 def test_no_difference_is_a_finding_if_a_release_has_removed_what_variants_need(tmp_path):
     """Not through `trial`, whose specs all share a worker."""
     result = opspec.run(write_spec(tmp_path, op="jax.dtypes.extended = 'removed'\nx / 3 * 3 == x"))

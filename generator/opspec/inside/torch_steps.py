@@ -31,7 +31,7 @@ _KINDS = {
     r"|max_pool\dd_with_indices|adaptive_max_pool\dd": Kind.SELECTION,
     r"div|reciprocal|r?sqrt|exp2?|expm1|log(2|10|1p)?|pow"
     r"|a?(sin|cos|tan)h?|erf|(safe_)?softmax": Kind.FUNCTION,
-    r"(nan)?sum|mean|cumsum|trace|(adaptive_)?avg_pool\dd": Kind.SUM,
+    r"(nan)?sum|mean|cumsum|trace|(adaptive_)?avg_pool\dd|embedding_bag(_forward_only)?": Kind.SUM,
     r"(add)?b?mm|baddbmm|(add)?mv|v?dot|convolution(_backward)?": Kind.PRODUCT,
     r"clone|cat|stack|index(_select|_fill|_copy|_put)?|unsafe_(view|index)|gather|take|(\w+_)?scatter"
     r"|flip|roll|repeat\w*|\w+_pad(_nd|\dd)|tri[lu]|embedding|masked_(fill|select)|where"
@@ -83,7 +83,8 @@ class _Varied(TorchDispatchMode):  # type: ignore[misc]
         before = [array(t).copy() if call.writes else array(t) for t in operands]
         returned = op(*call.args, **call.kwargs)
         outputs = call.outputs(returned, call.args)
-        if outputs and all(t.numel() or call.name in _SIGNS or "norm" in call.name for t in outputs):
+        has_spare_outputs = call.name in _SIGNS or re.search("norm|embedding_bag", call.name)  # left empty
+        if outputs and (has_spare_outputs or all(t.numel() for t in outputs)):
             step = call.step(kind, operands, before, outputs)
             if step and step.choice and self._variant.direction and operands[0].requires_grad:
                 _open_gradient(call, step)
@@ -126,6 +127,8 @@ class _Call:
             return Kind.EQUALITY
         if named.get("rounding_mode") or named.get("accumulate") or named.get("reduce"):
             return Kind.COMPOSITE
+        if self.name == "convolution" and named["transposed"] and self.args[0].itemsize == 2:
+            return Kind.SUM  # torch's own kernel adds up in 16 bits
         for pattern, kind in _KINDS.items():
             if re.fullmatch(pattern, self.name):
                 return kind
@@ -185,6 +188,7 @@ class _Call:
             exactly=_ROUNDED[self.name] if kind is Kind.ROUNDED else _EQUALITIES.get(self.name),
             holds_products=bool(re.search(r"attention|rnn|lstm|gru|dist|linear", self.name)),
             cancellation=self._cancellation(results),
+            unsettled=self._near_overflow(before, results),
             choice=choice,
             signs=_SIGNS.get(self.name),
         )
@@ -197,6 +201,9 @@ class _Call:
             return int(
                 operands[0].numel() // weight.shape[0] if "backward" in self.name else weight[0].numel()
             )
+        if self.name.startswith("embedding_bag") and kind is Kind.SUM:
+            is_max = self.named["mode"] == 2
+            return 1 if is_max else int(self.named["indices"].numel() // max(len(output), 1))
         if kind is Kind.PRODUCT:
             return int(operands[-1].shape[-2 if operands[-1].ndim > 1 else 0])
         if self.name == "cumsum" or self.name.endswith("softmax"):
@@ -215,6 +222,13 @@ class _Call:
         if "batch" in self.name:
             return ratio.reshape(-1, *[1] * (len(shape) - 2))
         return ratio.repeat(results[0].size // ratio.size).reshape(shape)
+
+    def _near_overflow(self, operands: list[Array], results: list[Array]) -> Array:
+        """Once a running product is huge, the order of its factors decides whether it stays finite."""
+        if not (self.name == "cumprod" and operands and operands[0].ndim and np.isfinite(operands[0]).all()):
+            return None
+        is_huge = np.abs(results[0]) > torch.finfo(self.args[0].dtype).max ** 0.75
+        return np.logical_or.accumulate(is_huge, self.named["dim"])
 
     def _choice(self, outputs: list[Any]) -> Choice | None:
         operand, named = self.args[0], self.named

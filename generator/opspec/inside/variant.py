@@ -63,6 +63,7 @@ class Step:
     exactly: Callable[..., Array] | None = None  # NumPy's function for a ROUNDED or EQUALITY step
     holds_products: bool = False  # for a composite, such as attention
     cancellation: Array = None  # for a norm, mean² / variance: a variance taken in one pass loses that much
+    unsettled: Array = None  # the elements of the first result that may be anything
     choice: freedoms.Choice | None = None
     signs: freedoms.Signs | None = None
 
@@ -106,6 +107,8 @@ class Variant:
             return [self._anything(results[0], lost, step.result_dtypes[0])]
         if self.direction and self.rounds and step.kind is not Kind.SELECTION:
             results = self._with_bias(step) if self.biased else self._with_noise(step)
+            if step.unsettled is not None:
+                results = [self._anything(results[0], step.unsettled, step.result_dtypes[0])]
         if (
             self.biased
             and self.direction < 0
