@@ -21,11 +21,18 @@ def run(folder, **keys):
     return opspec.run(write_spec(folder, **keys))
 
 
+class AsGenerators(ast.NodeTransformer):
+    """symtable lists a comprehension's variables among the globals, but not a generator's."""
+
+    def visit_ListComp(self, node):
+        return self.generic_visit(ast.GeneratorExp(ast.Constant(None), node.generators))
+
+    visit_SetComp = visit_DictComp = visit_ListComp
+
+
 def global_names(text):
-    """Python lists a comprehension's variables too, though they stay inside it."""
-    loops = [node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.comprehension)]
-    inner = {node.id for loop in loops for node in ast.walk(loop.target) if isinstance(node, ast.Name)}
-    return set(symtable.symtable(text, "repro.py", "exec").get_identifiers()) - inner
+    text = ast.unparse(AsGenerators().visit(ast.parse(text)))
+    return set(symtable.symtable(text, "repro.py", "exec").get_identifiers())
 
 
 def test_every_name_that_a_script_sets_is_known():
