@@ -59,6 +59,24 @@ def test_a_crash_at_exit_is_reproduced(tmp_path):
     assert (result.verdict, result.failure.signature) == ("reproduced", "heap corruption")
 
 
+@pytest.mark.parametrize(("aborts", "verdict"), [("exits == 2", "reproduced"), ("False", "different")])
+def test_wrong_values_do_not_hide_a_crash_that_only_some_exits_show(tmp_path, aborts, verdict):
+    (tmp_path / "mine.py").write_text(
+        "import atexit, os\n"
+        "@atexit.register\n"
+        "def leave():\n"
+        f"    with open({str(tmp_path / 'exits')!r}, 'a') as log:\n"
+        "        log.write('.')\n"
+        "        exits = log.tell()\n"
+        f"    if {aborts}:\n"
+        "        os.abort()\n"
+        "def add(x):\n    return x + 1\n"
+    )
+    result = opspec.run(write_spec(tmp_path, op="mine.add(x)", reference="x", expect={"signal": "SIGABRT"}))
+    assert result.verdict == verdict
+    assert len((tmp_path / "exits").read_text()) == (2 if verdict == "reproduced" else 5)
+
+
 def test_fixed_is_said_only_against_a_failure():
     def after(before, verdict="passed", status="not reproduced"):
         runs = ([{"spec": "a", "verdict": v, "status": s}] for v, s in (before, (verdict, status)))

@@ -30,6 +30,7 @@ _LACKS_DTYPE = re.compile(
     r"not implemented for '(?:BFloat16|Half|Float8\w*)'|Unsupported dtype (?:BFloat16|Half|b?float16)"
 )
 _TIMEOUT_FACTOR = 3
+_MOST_EXITS = 5
 _REMEMBERED = 256  # answers on validity; a pass asks about the same few cases again and again
 _NO_TENSOR = Obstacle(Verdict.INVALID, "the op returns no tensor, so nothing is tested")
 
@@ -126,16 +127,21 @@ class Experiment:
         case, seen = bind(spec), self.observe(spec, fresh=True)
         if seen.finding and seen.finding.kind is Kind.TIMEOUT:
             seen = self.observe(spec, fresh=True, timeout=_TIMEOUT_FACTOR * case.timeout)
-        if (
-            seen.clean
-            and not seen.untested
-            and (case.expect.signal or HEAP_MESSAGE.search(case.expect.error or ""))
-        ):
-            # A corrupted heap may show only as the process exits, which a warm worker never does.
-            alone = self.observe(spec, plain=True)
-            seen, self.needs_new_processes = (alone, True) if alone.finding else (seen, False)
+        if case.expect.signal or HEAP_MESSAGE.search(case.expect.error or ""):
+            seen = self._with_exit(spec, seen)
         seen = self.with_validity(spec, seen)
         return self.with_control(spec, seen) if control else seen
+
+    def _with_exit(self, spec: Spec, seen: Observation) -> Observation:
+        """A corrupted heap may show only as the process exits, which a warm worker never does."""
+        is_wrong = bool(seen.finding and seen.finding.kind.is_mismatch)
+        if seen.untested or not (seen.clean or is_wrong):
+            return seen
+        # Wrong values hint at a write out of bounds, and luck decides whether an exit notices that.
+        exits = (self.observe(spec, plain=True) for _ in range(_MOST_EXITS if is_wrong else 1))
+        crash = next((alone for alone in exits if alone.finding), None)
+        self.needs_new_processes = crash is not None
+        return crash or seen
 
     def confirm(self, spec: Spec, first: Observation | None) -> Observation:
         """The script alone, in a new process; and the eager reference, if the script has none."""
