@@ -52,6 +52,16 @@ def create(home: Path) -> None:
         run(LIGHT, "uv", "venv", *options, home, PYENV_VERSION=COMPILERS_PYTHON)
 
 
+def show_libpython_to_torch_xla() -> None:
+    """It needs that library, and does not look where the Pythons of uv and conda keep it."""
+    prefix = (COMPILERS / "bin" / "python").resolve().parents[1]
+    searched = COMPILERS / f"lib/python{COMPILERS_PYTHON}/site-packages/torch_xla/lib"
+    searched.mkdir(exist_ok=True)
+    for library in prefix.glob(f"lib/libpython{COMPILERS_PYTHON}.so.*"):
+        (searched / library.name).unlink(missing_ok=True)
+        (searched / library.name).symlink_to(library)
+
+
 def install(home: Path, extras: str) -> None:
     pins = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "constraints.txt"))
     done = home / f"installed-{extras}-{hashlib.sha256(pins).hexdigest()[:12]}"
@@ -63,6 +73,8 @@ def install(home: Path, extras: str) -> None:
     # Without bytecode, importing torch takes twice as long in every run.
     options = ["--quiet", "--compile-bytecode", "--constraint", "constraints.txt"]
     run(LIGHT, "uv", "pip", "install", *options, "--python", home, "--editable", f".[{extras}]")
+    if home == COMPILERS:
+        show_libpython_to_torch_xla()
     done.touch()
 
 
