@@ -213,6 +213,14 @@ def test_ops_that_add_up_in_16_bits_may_drift(trial, op, shapes, dtype):
     assert not trial(op, shapes, target="xla", dtype=dtype, compile={"mode": "lazy"}).finding
 
 
+def test_the_mean_beside_a_deviation_may_drift_as_any_16_bit_mean(trial):
+    x = {"x": {"shape": [4, 363, 5], "values": {"uniform": {"low": -9, "high": 9}}}}
+    keys = {"target": "xla", "dtype": "bfloat16", "compile": {"mode": "lazy"}, "seed": 1}
+    seen = trial("torch.std_mean(x)", x, **keys)
+    assert "AssertionError" in seen.log and not seen.finding
+    assert trial("torch.std_mean(x + x.is_xla)", x, **keys).finding
+
+
 def test_no_difference_is_a_finding_if_a_release_has_removed_what_variants_need(tmp_path):
     """Not through `trial`, whose specs all share a worker."""
     result = opspec.run(write_spec(tmp_path, op="jax.dtypes.extended = 'removed'\nx / 3 * 3 == x"))

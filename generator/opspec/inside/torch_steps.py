@@ -127,8 +127,9 @@ class _Call:
             return Kind.EQUALITY
         if named.get("rounding_mode") or named.get("accumulate") or named.get("reduce"):
             return Kind.COMPOSITE
-        if self.name == "convolution" and named["transposed"] and self.args[0].itemsize == 2:
-            return Kind.SUM  # torch's own kernel adds up in 16 bits
+        is_transposed = self.name == "convolution" and named["transposed"]
+        if (is_transposed or self.name in ("std_mean", "var_mean")) and self.args[0].itemsize == 2:
+            return Kind.SUM  # their sums may be kept in 16 bits
         for pattern, kind in _KINDS.items():
             if re.fullmatch(pattern, self.name):
                 return kind
